@@ -1,0 +1,119 @@
+// A reduction in one launch, along the tree of src/parallel/tree.rs.
+//
+// A block holds eight runs of 32 lanes, and each thread folds the rows of one lane of one run.
+// The block adds up its runs lane by lane and then halves the lanes. The block that finishes last
+// folds the results of all blocks in the same way.
+#pragma once
+#include "exchange.hpp"
+#include "for_each.hpp"
+
+namespace sokko {
+
+constexpr int LANES = 32;
+constexpr int RUNS = BLOCK_THREADS / LANES;
+
+// Where a reduction's values go. The result goes to the host if there is a mailbox.
+template <class T>
+struct Results {
+  T* partials;
+  T* result;
+  Tagged<T>* mailbox;
+};
+
+// This thread's part of the block that starts at `start`, of positions below `count`.
+template <bool UNROLLED, class T, class ValueAt, class Combine>
+SOKKO_FUNCTION T fold_lane(usize start, usize count, usize rows, T total, ValueAt value_at,
+                           Combine combine) {
+  constexpr int BATCH = UNROLLED && sizeof(T) <= 16 ? 8 : 1;
+  usize position = start + threadIdx.x / LANES * rows * LANES + threadIdx.x % LANES;
+  usize rows_left = position < count ? integer::min(rows, (count - position - 1) / LANES + 1) : 0;
+
+  if constexpr (BATCH > 1) {
+#pragma unroll 1
+    for (; rows_left >= BATCH; rows_left -= BATCH, position += BATCH * LANES) {
+      T values[BATCH];
+#pragma unroll
+      for (int row = 0; row < BATCH; ++row) values[row] = value_at(position + row * LANES);
+#pragma unroll
+      for (int row = 0; row < BATCH; ++row) total = combine(total, values[row]);
+    }
+  }
+#pragma unroll 1
+  for (; rows_left != 0; --rows_left, position += LANES) total = combine(total, value_at(position));
+  return total;
+}
+
+// The result is in thread 0.
+template <class T, class Combine>
+SOKKO_FUNCTION T fold_block(T total, Combine combine) {
+  // Large values pass through shared memory one run at a time.
+  constexpr int RUNS_AT_ONCE = sizeof(T) <= 64 ? RUNS - 1 : 1;
+  __shared__ T passed[RUNS_AT_ONCE][LANES];
+  const int run = threadIdx.x / LANES, lane = threadIdx.x % LANES;
+
+#pragma unroll 1
+  for (int first = 1; first < RUNS; first += RUNS_AT_ONCE) {
+    if (first > 1) __syncthreads();
+    if (run >= first && run < first + RUNS_AT_ONCE) passed[run - first][lane] = total;
+    __syncthreads();
+    if (run == 0) {
+      for (int next = 0; next < RUNS_AT_ONCE; ++next) total = combine(total, passed[next][lane]);
+    }
+  }
+
+  if (threadIdx.x < WARP_WIDTH) {
+    for (int half = LANES / 2; half != 0; half /= 2) {
+      T upper = read_lane(total, lane ^ half);
+      if (threadIdx.x < half) total = combine(total, upper);
+    }
+  }
+  return total;
+}
+
+// Takes every thread's total, and delivers the total of the whole launch.
+template <class T, class Combine>
+SOKKO_FUNCTION void finish_reduction(Control control, Results<T> results, T total, T identity,
+                                     Combine combine) {
+  total = fold_block(total, combine);
+
+  if (gridDim.x > 1) {
+    __shared__ bool is_last;
+    if (threadIdx.x == 0) {
+      results.partials[blockIdx.x] = total;
+      __threadfence();
+      is_last = atomicAdd(&control.counters->finished_blocks, 1u) == gridDim.x - 1;
+      if (is_last) {
+        control.counters->finished_blocks = 0;
+        __threadfence();
+      }
+    }
+    __syncthreads();
+    if (!is_last) return;
+
+    const usize rows = (gridDim.x + BLOCK_THREADS - 1) / BLOCK_THREADS;
+    auto partial = [&](usize block) { return results.partials[block]; };
+    total = fold_block(fold_lane<true>(0, gridDim.x, rows, identity, partial, combine), combine);
+  }
+
+  if (threadIdx.x != 0) return;
+  if (results.mailbox != nullptr) {
+    results.mailbox->write(1, total);
+  } else {
+    *results.result = total;
+  }
+}
+
+// The one axis of a reduction that follows the tree exactly.
+struct Line {
+  usize start, count, rows;
+};
+
+template <bool UNROLLED, class T, class Body, class Combine>
+SOKKO_FUNCTION T fold_line(Line line, T identity, Body body, Combine combine) {
+  auto value_at = [&](usize position)
+                      SOKKO_INLINED { return body(Array<usize, 1>{{line.start + position}}); };
+  return fold_lane<UNROLLED>(blockIdx.x * line.rows * BLOCK_THREADS, line.count, line.rows,
+                             identity, value_at, combine);
+}
+
+}  // namespace sokko

@@ -1,0 +1,157 @@
+// A scan in one pass over memory.
+//
+// A block takes a ticket for the next tile, scans that tile in shared memory and publishes its
+// total. Its first warp then looks back for the nearest tile that knows its own inclusive prefix,
+// and adds the totals from there on from left to right. Every prefix is thus the plain left fold of
+// the totals, however far each tile had to look, so floats give the same bits on every run.
+#pragma once
+#include "access.hpp"
+#include "exchange.hpp"
+
+namespace sokko {
+
+constexpr u32 TILE_TOTAL = 1;
+constexpr u32 TILE_PREFIX = 2;
+
+// `tickets` and `tiles` start out as zeros.
+template <class T>
+struct Scan {
+  usize start, count;
+  u64* tickets;
+  Tagged<T>* tiles;
+  T* total;
+};
+
+// The fold of all tiles before `tile`, in lane 0. The whole of one warp calls this.
+template <class T, class Combine>
+SOKKO_FUNCTION T look_back(const Tagged<T>* tiles, usize tile, T identity, Combine combine) {
+  constexpr int ROUNDS = sizeof(T) <= 8 ? 128 / WARP_WIDTH : 1;
+  constexpr int WINDOW = ROUNDS * WARP_WIDTH;
+  __shared__ T window[WINDOW];
+  const int lane = threadIdx.x;
+
+  // Poll until the window holds a prefix with no gap after it. A tile with an earlier ticket is
+  // already running, so this ends.
+  int nearest;
+  for (bool is_first_try = true;; is_first_try = false) {
+    if (!is_first_try) back_off();
+    Pair<u32, T> seen[ROUNDS];
+#pragma unroll
+    for (int round = 0; round < ROUNDS; ++round) {
+      const usize distance = WINDOW - (round * WARP_WIDTH + lane);
+      seen[round] =
+          distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
+    }
+
+    nearest = -1;
+    int last_gap = -1;
+#pragma unroll
+    for (int round = 0; round < ROUNDS; ++round) {
+      const LaneMask prefixes = warp::ballot(seen[round].first == TILE_PREFIX);
+      const LaneMask gaps = warp::ballot(seen[round].first == Tagged<T>::EMPTY);
+      if (prefixes != 0) nearest = round * WARP_WIDTH + integer::ilog2(prefixes);
+      if (gaps != 0) last_gap = round * WARP_WIDTH + integer::ilog2(gaps);
+      window[round * WARP_WIDTH + lane] = seen[round].second;
+    }
+    if (nearest > last_gap) break;
+  }
+
+  warp::barrier();
+  T prefix = identity;
+  if (lane == 0) {
+    prefix = window[nearest];
+#pragma unroll 8
+    for (int position = nearest + 1; position < WINDOW; ++position)
+      prefix = combine(prefix, window[position]);
+  }
+  return prefix;
+}
+
+// The fold of the values of all earlier threads. `total` gets the fold of the whole block.
+template <class T, class Combine>
+SOKKO_FUNCTION T scan_threads(T value, T identity, T& total, Combine combine) {
+  constexpr int WARPS = BLOCK_THREADS / WARP_WIDTH;
+  __shared__ T warp_totals[WARPS];
+  const int warp = threadIdx.x / WARP_WIDTH, lane = threadIdx.x % WARP_WIDTH;
+
+  for (int distance = 1; distance < WARP_WIDTH; distance *= 2) {
+    T earlier = read_lane(value, (lane - distance) & (WARP_WIDTH - 1));
+    if (lane >= distance) value = combine(earlier, value);
+  }
+  if (lane == WARP_WIDTH - 1) warp_totals[warp] = value;
+  T in_warp = read_lane(value, (lane - 1) & (WARP_WIDTH - 1));
+  __syncthreads();
+
+  T before_warp = identity;
+  total = identity;
+  for (int earlier = 0; earlier < WARPS; ++earlier) {
+    if (earlier == warp) before_warp = total;
+    total = combine(total, warp_totals[earlier]);
+  }
+  return lane == 0 ? before_warp : combine(before_warp, in_warp);
+}
+
+// Calls `visit` with this thread's positions in a tile, so that neighbours go to neighbouring
+// lanes.
+template <int ITEMS, bool UNROLLED, class Visit>
+SOKKO_FUNCTION void across_tile(u32 length, Visit visit) {
+  if (UNROLLED && length == ITEMS * BLOCK_THREADS) {
+#pragma unroll
+    for (int item = 0; item < ITEMS; ++item) visit(item * BLOCK_THREADS);
+  } else {
+#pragma unroll 1
+    for (u32 row = 0; row + threadIdx.x < length; row += BLOCK_THREADS) visit(row);
+  }
+}
+
+// ITEMS is odd, so threads that walk their own items never meet in one bank of shared memory.
+template <int ITEMS, bool UNROLLED, class T, class Body, class Combine, class Consume>
+SOKKO_FUNCTION void scan(Scan<T> scan, T identity, Body body, Combine combine, Consume consume) {
+  constexpr u32 TILE = ITEMS * BLOCK_THREADS;
+  __shared__ T values[TILE];
+  __shared__ T tile_prefix;
+  __shared__ usize ticket;
+
+  if (threadIdx.x == 0) ticket = gridDim.x == 1 ? 0 : atomicAdd(scan.tickets, 1ull);
+  __syncthreads();
+  const usize tile = ticket, first = scan.start + tile * TILE + threadIdx.x;
+  const u32 length = u32(integer::min(usize(TILE), scan.count - tile * TILE));
+
+  // Compute the tile's values.
+  across_tile<ITEMS, UNROLLED>(length, [&](u32 row) SOKKO_INLINED {
+    values[row + threadIdx.x] = body(Array<usize, 1>{{first + row}});
+  });
+  for (u32 position = length + threadIdx.x; position < TILE; position += BLOCK_THREADS)
+    values[position] = identity;
+  __syncthreads();
+
+  // Publish its total as early as possible.
+  T* const own = values + threadIdx.x * ITEMS;
+  T running = identity, total;
+  for (int item = 0; item < ITEMS; ++item) running = combine(running, own[item]);
+  running = scan_threads(running, identity, total, combine);
+  if (threadIdx.x == 0 && tile != 0) scan.tiles[tile].write(TILE_TOTAL, total);
+
+  // Scan within the tile while earlier tiles publish theirs.
+  for (int item = 0; item < ITEMS; ++item) own[item] = running = combine(running, own[item]);
+  if (threadIdx.x < WARP_WIDTH) {
+    const T prefix = tile == 0 ? identity : look_back(scan.tiles, tile, identity, combine);
+    if (threadIdx.x == 0) {
+      tile_prefix = prefix;
+      if (tile + 1 < gridDim.x) scan.tiles[tile].write(TILE_PREFIX, combine(prefix, total));
+    }
+  }
+  __syncthreads();
+
+  const T prefix = tile_prefix;
+  across_tile<ITEMS, UNROLLED>(length, [&](u32 row) SOKKO_INLINED {
+    const u32 position = row + threadIdx.x;
+    const T exclusive = position == 0 ? prefix : combine(prefix, values[position - 1]);
+    consume(Array<usize, 1>{{first + row}}, exclusive, combine(prefix, values[position]));
+  });
+  if (scan.total != nullptr && tile + 1 == gridDim.x && threadIdx.x == 0) {
+    *scan.total = length == 0 ? identity : combine(prefix, values[length - 1]);
+  }
+}
+
+}  // namespace sokko

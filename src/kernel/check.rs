@@ -1,0 +1,29 @@
+//! The places where generated code can fail. The GPU reports one by its number.
+
+use crate::error::{Error, ErrorKind};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Check {
+    pub file: &'static str,
+    pub line: u32,
+    pub failure: Failure,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Failure {
+    Message(&'static str),
+    ArrayIndex,
+    ViewIndex,
+}
+
+impl Check {
+    /// The error that the host reports for the same failure.
+    pub fn error(&self, label: &str, axis: usize, index: usize, extent: usize) -> Error {
+        let error = match self.failure {
+            Failure::Message(message) => Error::unplaced(ErrorKind::Panic, message),
+            Failure::ArrayIndex => Error::array_index(index, extent),
+            Failure::ViewIndex => Error::out_of_bounds(label, axis, index, extent),
+        };
+        error.at(self.file, self.line)
+    }
+}

@@ -1,0 +1,260 @@
+//! What witnesses are made of.
+//!
+//! A witness is a copy of a body that never runs, so the methods that it calls here only have to
+//! tie types together. The methods that return a [`Fact`] do run, and report those types. Their
+//! bounds are what turns code outside the kernel language into a compile error.
+
+use std::{
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+};
+
+use super::{
+    KernelType, Primitive, Ty, Value, ops,
+    tree::{Callee, Fact, Function},
+};
+
+/// Stands for a value in code that never runs.
+pub fn conjure<T>() -> T {
+    unreachable!("a witness never runs")
+}
+
+fn fact<T: KernelType>(callee: Callee) -> Fact {
+    Fact { ty: T::ty(), leaves: Vec::new(), callee }
+}
+
+fn constant<T: Value>(value: T) -> Fact {
+    let mut fact = fact::<T>(Callee::Intrinsic);
+    T::leaves(Some(&value), &mut |bits, _| fact.leaves.push(bits));
+    fact
+}
+
+pub fn compared_with<T: Primitive>(value: T) -> Fact {
+    constant(value)
+}
+
+macro_rules! slots {
+    ($($name:ident<$($parameter:ident),*>)*) => {$(
+        pub struct $name<$($parameter),*>(PhantomData<fn($($parameter),*) -> ($($parameter,)*)>);
+
+        impl<$($parameter),*> $name<$($parameter),*> {
+            #[allow(clippy::new_without_default)]
+            pub fn new() -> Self {
+                Self(PhantomData)
+            }
+        }
+    )*};
+}
+
+slots!(Slot<T> Signature<Inputs, Output> CallSlot<T, Definition> UnarySlot<T, Output> BinarySlot<Left, Right, Output>);
+
+impl<T> Slot<T> {
+    pub fn see(&self, value: T) -> T {
+        value
+    }
+
+    pub fn get(&self) -> T {
+        conjure()
+    }
+
+    pub fn leave(&self, _returned: T) -> ! {
+        match conjure::<std::convert::Infallible>() {}
+    }
+
+    pub fn ty(&self) -> Fact
+    where
+        T: KernelType,
+    {
+        fact::<T>(Callee::Intrinsic)
+    }
+
+    pub fn primitive(&self) -> Fact
+    where
+        T: Primitive,
+    {
+        self.ty()
+    }
+
+    /// A returned reference could point at a constant that Rust promotes and C++ does not.
+    pub fn returned(&self) -> Ty
+    where
+        T: Value,
+    {
+        T::ty()
+    }
+
+    pub fn constant(&self, value: T) -> Fact
+    where
+        T: Value,
+    {
+        constant(value)
+    }
+}
+
+/// Describes a launch's closure, given the types that the launch hands it.
+pub type Describe<Inputs, Output> = fn(Signature<Inputs, Output>) -> Function;
+
+impl<Inputs, Output> Signature<Inputs, Output> {
+    pub fn inputs(&self) -> Inputs {
+        conjure()
+    }
+
+    pub fn output(&self) -> Slot<Output> {
+        Slot::new()
+    }
+}
+
+/// What a twin returns: the type of its function's result, and a type that defines the function.
+pub struct Call<T, Definition>(PhantomData<(T, Definition)>);
+
+pub trait Define {
+    fn callee() -> Callee;
+}
+
+pub struct Intrinsic;
+
+impl Define for Intrinsic {
+    fn callee() -> Callee {
+        Callee::Intrinsic
+    }
+}
+
+pub struct Described<F>(F);
+
+impl<F: Fn() -> Function + Copy> Define for Described<F> {
+    fn callee() -> Callee {
+        const { assert!(size_of::<F>() == 0) };
+        // SAFETY: `F` is a closure with no captures, so it has one value and that has no bytes.
+        Callee::Function(|| unsafe { std::mem::zeroed::<F>() }())
+    }
+}
+
+impl<T, F: Fn() -> Function + Copy> Call<T, Described<F>> {
+    pub fn defined(_describe: F) -> Self {
+        Self(PhantomData)
+    }
+}
+
+/// The function whose twin `call` calls.
+pub fn callee_of<T, Definition: Define>(_call: impl FnOnce() -> Call<T, Definition>) -> Callee {
+    Definition::callee()
+}
+
+impl<T, Definition> CallSlot<T, Definition> {
+    pub fn result(&self, _call: Call<T, Definition>) -> T {
+        conjure()
+    }
+
+    pub fn callee(&self) -> Fact
+    where
+        T: KernelType,
+        Definition: Define,
+    {
+        fact::<T>(Definition::callee())
+    }
+}
+
+/// Wraps the receiver of a method call. Built-in methods are found on the wrapper and all others
+/// behind it, so built-ins win, as inherent methods do on the host.
+pub struct Receiver<T>(pub T);
+
+impl<T> Deref for Receiver<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Receiver<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+macro_rules! questions {
+    ($operand:ident; $($question:ident: $bound:path;)*) => {$(
+        pub fn $question(&self) -> Fact
+        where
+            $operand: $bound,
+            Output: KernelType,
+        {
+            fact::<Output>(<$operand as $bound>::callee())
+        }
+    )*};
+}
+
+impl<T, Output> UnarySlot<T, Output> {
+    pub fn operand(&self, operand: T) -> T {
+        operand
+    }
+
+    pub fn result(&self, result: Output) -> Output {
+        result
+    }
+
+    questions!(T; neg: ops::Neg; not: ops::Not;);
+}
+
+impl<Left, Right, Output> BinarySlot<Left, Right, Output> {
+    pub fn left(&self, left: Left) -> Left {
+        left
+    }
+
+    pub fn place<'a>(&self, _left: Left) -> &'a mut Left {
+        conjure()
+    }
+
+    pub fn right(&self, right: Right) -> Right {
+        right
+    }
+
+    pub fn result(&self, result: Output) -> Output {
+        result
+    }
+
+    questions! {
+        Left;
+        add: ops::Add<Right>; add_assign: ops::AddAssign<Right>;
+        sub: ops::Sub<Right>; sub_assign: ops::SubAssign<Right>;
+        mul: ops::Mul<Right>; mul_assign: ops::MulAssign<Right>;
+        div: ops::Div<Right>; div_assign: ops::DivAssign<Right>;
+        rem: ops::Rem<Right>; rem_assign: ops::RemAssign<Right>;
+        shl: ops::Shl<Right>; shl_assign: ops::ShlAssign<Right>;
+        shr: ops::Shr<Right>; shr_assign: ops::ShrAssign<Right>;
+        bitand: ops::BitAnd<Right>; bitand_assign: ops::BitAndAssign<Right>;
+        bitor: ops::BitOr<Right>; bitor_assign: ops::BitOrAssign<Right>;
+        bitxor: ops::BitXor<Right>; bitxor_assign: ops::BitXorAssign<Right>;
+        equality: ops::PartialEq<Right>;
+    }
+
+    pub fn order(&self) -> Fact
+    where
+        Left: ops::Operand,
+    {
+        fact::<bool>(Callee::Intrinsic)
+    }
+}
+
+#[diagnostic::on_unimplemented(message = "a kernel can index arrays and views, but not `{Self}`")]
+pub trait Indexable {}
+
+impl<T, const N: usize> Indexable for [T; N] {}
+impl<T: Indexable> Indexable for &T {}
+impl<T: Indexable> Indexable for &mut T {}
+
+pub fn indexable<T: Indexable>(base: T) -> T {
+    base
+}
+
+pub fn looped_over<T, const N: usize>(items: [T; N]) -> [T; N] {
+    items
+}
+
+pub fn convert<From: Primitive, To>(_value: From) -> To {
+    conjure()
+}
+
+/// Named for the error that it causes when `macro_rules!` gives two variables one name.
+#[derive(Clone, Copy)]
+pub struct OneVariablePerName;

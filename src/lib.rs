@@ -1,0 +1,108 @@
+//! Write a kernel once, in safe Rust, and run it on the CPU's threads or on a GPU.
+//!
+//! ```
+//! use sokko::prelude::*;
+//!
+//! let space = Space::best()?;
+//! let x = View::from_slice(&space, "x", &[3.0, 4.0])?;
+//! let squares: f64 = parallel_reduce!(space, 0..2, Sum, |i| x[i] * x[i])?;
+//! assert_eq!(squares.sqrt(), 5.0);
+//! # Ok::<(), sokko::Error>(())
+//! ```
+//!
+//! These pages summarise each item. The book, which `cargo xtask book` builds, has the contracts.
+
+// The macros name this crate, and the library's own kernels use them.
+extern crate self as sokko;
+
+mod copy;
+mod dual_view;
+mod error;
+mod kernel;
+mod parallel;
+mod space;
+mod view;
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("sokko needs a 64-bit little-endian host, so that values mean the same on a GPU");
+
+pub use sokko_macros::{Element, Value, kernel, parallel_for, parallel_reduce, parallel_scan};
+
+pub use crate::{
+    copy::deep_copy,
+    dual_view::{DualMut, DualRef, DualView, Transfers},
+    error::{Error, ErrorKind, Result},
+    kernel::{Element, Number, Primitive, Value, ops},
+    parallel::{
+        Policy,
+        access::{
+            Accumulate, Accumulator, Atomic, AtomicNumber, Atomically, Each, Overwrite,
+            Permutation, Permuted, Reader, Rows, Scatter, Scatterer, Segmented, Segments, Tiles,
+            Unchecked, UncheckedWriter, Writer, accumulate, atomic, chunks, each, overwrite,
+            permuted, rows, scatter, segments, tiles, unchecked,
+        },
+        reducers::{
+            All, AllBits, Any, AnyBits, Location, Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc,
+            OddBits, Prefix, Product, Reducer, Sum,
+        },
+    },
+    space::{KernelSource, Space, Statistics},
+    view::{
+        AxisSlice, HostMut, HostRef, HostView, InSpace, Layout, OnHost, Owned, Rank, Shared,
+        Slices, Step, Storage, StorageMut, Subscript, Unique, View, ViewBase, ViewMut, ViewRef,
+        WriteOnly, step,
+    },
+};
+
+/// What most programs need.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        All, AllBits, Any, AnyBits, DualView, Element, HostMut, HostRef, HostView, Layout, Max,
+        MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product, Reader,
+        Reducer, Segments, Space, Sum, Value, View, ViewMut, ViewRef, Writer, accumulate, atomic,
+        chunks, deep_copy, each, overwrite, parallel_for, parallel_reduce, parallel_scan, permuted,
+        rows, scatter, segments, step, tiles, unchecked,
+    };
+    #[doc(no_inline)]
+    pub use sokko_macros::kernel;
+}
+
+/// What the macros' expansions use. None of it is a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::{
+        __debug_assertions as debug_assertions, __fail as fail,
+        kernel::{
+            Field, KernelType, LeafSink, Ty,
+            tree::{self, Callee, Function},
+            witness::*,
+        },
+        parallel::{
+            Pace,
+            access::{Proven, capture},
+            patterns::*,
+            site::{Hoisted, Site, Term, Trusted},
+        },
+    };
+
+    pub mod methods {
+        pub use crate::{kernel::methods::*, parallel::access::methods::*};
+    }
+
+    #[doc(hidden)]
+    #[macro_export]
+    macro_rules! __fail {
+        ($message:literal) => {
+            ::core::panic!("{}", $message)
+        };
+    }
+
+    #[doc(hidden)]
+    #[macro_export]
+    macro_rules! __debug_assertions {
+        () => {
+            ::core::cfg!(debug_assertions)
+        };
+    }
+}

@@ -1,0 +1,101 @@
+//! Calls. The witness calls the twin of whatever the body calls.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{
+    Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathSegment, Result, ext::IdentExt,
+    spanned::Spanned,
+};
+
+use super::{Translated, Translator, is_capitalised, line, near, twin_name, unsupported, unzip};
+
+const PRIMITIVES: [&str; 15] = [
+    "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+    "f32", "f64",
+];
+
+impl Translator<'_> {
+    pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Result<Translated> {
+        let (trees, mut witnesses) =
+            unzip(self.expressions([&mut *call.receiver].into_iter().chain(&mut call.args))?);
+        let receiver = witnesses.remove(0);
+        let (span, twin, turbofish) =
+            (call.method.span(), twin_name(&call.method), &call.turbofish);
+        let witness = quote_spanned!(near(span)=> ::sokko::__private::Receiver(#receiver).#twin #turbofish(#(#witnesses),*));
+        Ok(self.called(span, &call.method, trees, witness))
+    }
+
+    pub(super) fn call(&mut self, call: &mut ExprCall) -> Result<Translated> {
+        let span = call.func.span();
+        let Expr::Path(callee) = &*call.func else {
+            return unsupported(span, "a function value; call a `#[kernel]` function by its name");
+        };
+        let mut arguments = self.expressions(call.args.iter_mut())?;
+        let name = callee.path.segments.last().expect("a path has a segment").ident.clone();
+        let owner = callee.path.segments.iter().nth_back(1).map(|segment| segment.ident.clone());
+        let primitive = owner.as_ref().filter(|owner| PRIMITIVES.iter().any(|name| *owner == name));
+
+        if primitive.is_some() && name == "from" && arguments.len() == 1 {
+            return Ok(self.conversion(span, arguments.remove(0), quote!(#primitive)));
+        }
+        let (trees, witnesses) = unzip(arguments);
+        if is_capitalised(&name) {
+            let value = quote!(#callee(#(#witnesses),*));
+            return Ok(match &trees[..] {
+                [only] if name == "Some" => {
+                    self.typed(span, value, |fact| quote!(Expr::Some(#fact, &#only)))
+                }
+                _ => self.positional_record(span, trees, value),
+            });
+        }
+
+        // As a method call, `f64::sqrt(x)` finds the built-in even inside a trait's own `sqrt`.
+        if let (Some(primitive), [receiver, rest @ ..]) = (primitive, &witnesses[..])
+            && !name.to_string().starts_with("from")
+        {
+            let twin = twin_name(&name);
+            let witness = quote_spanned!(near(span)=> ::sokko::__private::Receiver::<#primitive>(#receiver).#twin(#(#rest),*));
+            return Ok(self.called(span, &name, trees, witness));
+        }
+        if owner.is_none() && self.scopes.find(&name).is_some() {
+            return unsupported(span, "a function value; call a `#[kernel]` function by its name");
+        }
+        if owner.is_none() && self.own_name.as_ref() == Some(&name) {
+            return unsupported(span, "recursion");
+        }
+        let is_associated = callee.qself.is_some()
+            || primitive.is_some()
+            || owner.as_ref().is_some_and(is_capitalised);
+        let twin = twin_path(callee, is_associated);
+        Ok(self.called(span, &name, trees, quote_spanned!(near(span)=> #twin(#(#witnesses),*))))
+    }
+
+    fn called(
+        &mut self,
+        span: Span,
+        name: &Ident,
+        arguments: Vec<TokenStream>,
+        twin_call: TokenStream,
+    ) -> Translated {
+        let (slot, fact) = self.slot(span, "CallSlot", "callee");
+        let (name, line) = (name.unraw().to_string(), line(span));
+        Translated {
+            tree: quote!(Expr::Call { name: #name, fact: #fact, arguments: &[#(#arguments),*], line: #line }),
+            witness: quote_spanned!(near(span)=> #slot.result(#twin_call)),
+        }
+    }
+}
+
+/// `Type::new` has the twin `Type::__kernel_new`, and `module::f` has `module::f::__kernel_call`.
+fn twin_path(callee: &ExprPath, is_associated: bool) -> ExprPath {
+    let mut twin = callee.clone();
+    let last = twin.path.segments.last_mut().expect("a path has a segment");
+    if is_associated {
+        last.ident = twin_name(&last.ident);
+    } else {
+        let ident = twin_name(&Ident::new("call", last.ident.span()));
+        let arguments = std::mem::take(&mut last.arguments);
+        twin.path.segments.push(PathSegment { ident, arguments });
+    }
+    twin
+}

@@ -1,0 +1,56 @@
+//! The macros of sokko. Use them through that crate, whose book specifies them.
+
+mod body;
+mod derive;
+mod function;
+mod groups;
+mod launch;
+
+use proc_macro::TokenStream;
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Runs a kernel once for every index of a range.
+#[proc_macro]
+pub fn parallel_for(input: TokenStream) -> TokenStream {
+    finish(launch::expand(launch::Pattern::For, input.into()))
+}
+
+/// Combines the values that a kernel returns for every index of a range.
+#[proc_macro]
+pub fn parallel_reduce(input: TokenStream) -> TokenStream {
+    finish(launch::expand(launch::Pattern::Reduce, input.into()))
+}
+
+/// Hands every index of a range the combination of the values before it.
+#[proc_macro]
+pub fn parallel_scan(input: TokenStream) -> TokenStream {
+    finish(launch::expand(launch::Pattern::Scan, input.into()))
+}
+
+/// Makes a function, an `impl` block or a trait callable from kernels.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    syn::parse_macro_input!(options as syn::parse::Nothing);
+    finish(function::expand(item.into()))
+}
+
+/// Lets kernels use and capture a struct.
+#[proc_macro_derive(Value)]
+pub fn derive_value(item: TokenStream) -> TokenStream {
+    finish(syn::parse(item).and_then(|item| derive::value(&item)))
+}
+
+/// Lets views hold a struct, and kernels use and capture it.
+#[proc_macro_derive(Element)]
+pub fn derive_element(item: TokenStream) -> TokenStream {
+    finish(syn::parse(item).and_then(|item| derive::element(&item)))
+}
+
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn intrinsics(_options: TokenStream, item: TokenStream) -> TokenStream {
+    finish(syn::parse(item).map(function::intrinsics))
+}

@@ -1,0 +1,32 @@
+//! Access modes: how a launch shares a view out among its indices.
+//!
+//! A safe kernel never gets a view that it can both index freely and write plainly. That is what
+//! rules out data races.
+
+mod accumulate;
+mod atomic;
+mod capture;
+mod each;
+mod handle;
+mod pieces;
+mod shared;
+mod tables;
+
+pub use accumulate::{Accumulate, Accumulator, accumulate};
+pub use atomic::{Atomic, AtomicNumber, Atomically, atomic};
+pub use capture::{Proven, capture};
+pub use each::{Each, Overwrite, Permuted, each, overwrite, permuted};
+pub use handle::{Reader, Writer};
+pub use pieces::{Rows, Segmented, Tiles, chunks, rows, segments, tiles};
+pub use shared::{Scatter, Scatterer, Unchecked, UncheckedWriter, scatter, unchecked};
+pub use tables::{Permutation, Segments};
+
+/// The twins of the methods that kernels call on their items.
+pub mod methods {
+    pub use super::{
+        accumulate::AccumulatorMethods,
+        atomic::AtomicMethods,
+        handle::{ReaderMethods, ShapeMethods},
+        shared::{ScattererMethods, UncheckedMethods},
+    };
+}

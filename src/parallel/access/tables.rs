@@ -1,0 +1,105 @@
+//! Views of indices that were checked once and cannot change, so launches can trust them.
+
+use super::atomic;
+use crate::{
+    error::{Error, ErrorKind, Result},
+    parallel::reducers::{Max, Min},
+    parallel_reduce,
+    view::View,
+};
+
+const NONE: usize = usize::MAX;
+
+/// Offsets that never decrease. Segment `i` runs from offset `i` up to offset `i + 1`.
+#[derive(Debug)]
+pub struct Segments {
+    offsets: View<usize, 1>,
+    end: usize,
+}
+
+/// The numbers below some length, each once.
+#[derive(Debug)]
+pub struct Permutation(View<usize, 1>);
+
+impl Segments {
+    /// Checks the offsets on their own space, and waits for the answer.
+    #[track_caller]
+    pub fn new(offsets: View<usize, 1>) -> Result<Self> {
+        let label = offsets.label();
+        if offsets.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Shape,
+                format!("the offsets {label:?} need at least one element"),
+            ));
+        }
+        let (first_fall, end) = parallel_reduce!(
+            "check segments",
+            offsets.allocation().space(),
+            0..offsets.len(),
+            (Min, Max),
+            |i| {
+                let offset = offsets[i];
+                (if i > 0 && offset < offsets[i - 1] { i } else { NONE }, offset)
+            }
+        )?;
+        if first_fall != NONE {
+            return Err(Error::new(
+                ErrorKind::Shape,
+                format!("the offsets {label:?} decrease at index {first_fall}"),
+            ));
+        }
+        Ok(Self { offsets, end })
+    }
+
+    /// The number of segments.
+    pub fn count(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// The offsets, for a kernel to read.
+    pub fn offsets(&self) -> &View<usize, 1> {
+        &self.offsets
+    }
+
+    pub(super) fn end(&self) -> usize {
+        self.end
+    }
+}
+
+impl Permutation {
+    /// Checks the targets on their own space, and waits for the answer.
+    #[track_caller]
+    pub fn new(targets: View<usize, 1>) -> Result<Self> {
+        let (space, length) = (targets.allocation().space(), targets.len());
+        let mut seen = View::<u32, 1>::zeros(space, "seen targets", [length.div_ceil(32)])?;
+        let bad = parallel_reduce!(
+            "check permutation",
+            space,
+            0..length,
+            atomic(&mut seen),
+            (Max, Max),
+            |i, seen| {
+                let (target, bit) = (targets[i], 1 << (targets[i] % 32));
+                let is_repeat = target < length && seen[target / 32].fetch_or(bit) & bit != 0;
+                (target, if is_repeat { target + 1 } else { 0 })
+            }
+        )?;
+
+        let problem = match bad {
+            (highest, _) if length > 0 && highest >= length => {
+                format!("holds {highest}, but has only {length} elements")
+            }
+            (_, after_repeat @ 1..) => format!("holds {} more than once", after_repeat - 1),
+            _ => return Ok(Self(targets)),
+        };
+        Err(Error::new(
+            ErrorKind::Shape,
+            format!("the permutation {:?} {problem}", targets.label()),
+        ))
+    }
+
+    /// The targets, for a kernel to read.
+    pub fn targets(&self) -> &View<usize, 1> {
+        &self.0
+    }
+}

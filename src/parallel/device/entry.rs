@@ -1,0 +1,228 @@
+//! Writes a kernel's entry point: its parameters, and the call of one loop of `kernels/`.
+
+use std::{fmt::Write, rc::Rc};
+
+use super::{
+    Pattern, Reduction,
+    plan::{Plan, Skeleton, unit_axis},
+};
+use crate::{
+    error::Result,
+    kernel::{Emitted, Module, Ty, identifier, tree::Callee},
+    parallel::operand::{Mode, Operand, Packed},
+    space::{Generated, KernelSource},
+    view::Raw,
+};
+
+/// Bodies up to this weight are unrolled; for heavier ones that would only slow the compiler.
+const LIGHT_BODY: usize = 90;
+
+#[derive(Default)]
+struct Entry {
+    module: Module,
+    parameters: Vec<String>,
+    statements: String,
+    /// Runs after the loop.
+    epilogue: String,
+}
+
+pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
+    let (site, rank, mut entry) = (plan.launch.site, plan.launch.bounds.rank, Entry::default());
+    let bodies = plan
+        .program
+        .bodies
+        .iter()
+        .map(|body| entry.module.function(&body.0.function()))
+        .collect::<Result<Vec<_>>>()?;
+    let operands = plan.launch.operands.iter().zip(&plan.bins).enumerate();
+    let items: Vec<_> =
+        operands.map(|(number, (operand, bins))| entry.operand(number, operand, *bins)).collect();
+    let unrolled = bodies.iter().all(|body| body.weight <= LIGHT_BODY);
+
+    // A body takes the index, the modes' items, a scan's prefix, and then the captures.
+    let modes = plan
+        .launch
+        .operands
+        .iter()
+        .take_while(|operand| {
+            !matches!(operand, Operand::Value { .. } | Operand::View(_, Mode::Read))
+        })
+        .count();
+    let call = |body: &Emitted, prefix: Option<String>| {
+        let index = if body.parameters[0].scalar().is_some() { "index[0]" } else { "index" };
+        let inputs = [index.to_owned()]
+            .into_iter()
+            .chain(items[..modes].to_vec())
+            .chain(prefix)
+            .chain(items[modes..].to_vec());
+        format!("{}(context, {})", body.name, inputs.collect::<Vec<_>>().join(", "))
+    };
+    let (index, mut value) = (format!("Array<usize, {rank}> index"), call(&bodies[0], None));
+
+    let mut output = String::new();
+    if let Some(reduction) = &plan.program.reduction {
+        let single = entry.reducer(reduction)?;
+        (output, value) = (
+            entry.module.ty(&single.output),
+            format!("{}(context, &reducer, {value})", single.name),
+        );
+    }
+    entry.line(format!("auto body = [&]({index}) SOKKO_INLINED {{ return {value}; }};"));
+
+    let (header, range) = match (&plan.skeleton, plan.program.pattern) {
+        (Skeleton::Tiles(tiling), pattern) => {
+            let walk = format!("for_each<{}, {unrolled}>", tiling.template_arguments());
+            if pattern == Pattern::For {
+                entry.line(format!("{walk}(range, body);"));
+            } else {
+                entry.line(format!("{output} total = identity;"));
+                entry.line(format!("{walk}(range, [&]({index}) SOKKO_INLINED {{ total = combine(total, body(index)); }});"));
+            }
+            (if pattern == Pattern::For { "for_each" } else { "reduce" }, format!("Tiles<{rank}>"))
+        }
+        (Skeleton::Line(_), _) => {
+            entry.line(format!(
+                "{output} total = fold_line<{unrolled}>(range, identity, body, combine);"
+            ));
+            ("reduce", "Line".to_owned())
+        }
+        (Skeleton::Scan { items }, _) => {
+            let prefix = entry.module.aggregate(
+                &bodies[1].parameters[1 + modes],
+                &["exclusive".to_owned(), "inclusive".to_owned()],
+            );
+            let consume = call(&bodies[1], Some(prefix));
+            entry.line(format!("auto consume = [&]({index}, {output} exclusive, {output} inclusive) SOKKO_INLINED {{ {consume}; }};"));
+            entry.line(format!(
+                "scan<{items}, {unrolled}>(range, identity, body, combine, consume);"
+            ));
+            ("scan", format!("Scan<{output}>"))
+        }
+    };
+
+    let Entry { module, mut parameters, statements, mut epilogue } = entry;
+    if plan.program.pattern == Pattern::Reduce {
+        parameters.insert(0, format!("Results<{output}> results"));
+        epilogue.push_str("  finish_reduction(control, results, total, identity, combine);\n");
+    }
+    // Profilers show this name. Only the letters and digits of a label reach it.
+    let name = identifier(&site.label.unwrap_or(header).replace([' ', '-'], "_"), 0) + "_kernel";
+    let parameters: String =
+        parameters.iter().map(|parameter| format!(",\n    {parameter}")).collect();
+    let (definitions, checks) = module.finish();
+    let code = format!(
+        "#include \"{header}.hpp\"\n\nnamespace sokko {{\n\n{definitions}\
+         extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) {name}(\n    Control control,\n    {range} range{parameters}) {{\n  \
+         Context context{{control, false}};\n{statements}{epilogue}}}\n\n}}  // namespace sokko\n"
+    );
+    Ok(Generated {
+        source: KernelSource { entry: name, code, fast_math: site.fast_math },
+        label: site.label,
+        checks,
+    })
+}
+
+impl Entry {
+    fn line(&mut self, statement: String) {
+        writeln!(self.statements, "  {statement}").unwrap();
+    }
+
+    /// Declares an operand, and gives the expression for its item at `index`.
+    fn operand(&mut self, number: usize, operand: &Operand<'_>, bins: usize) -> String {
+        let name = format!("operand{number}");
+        let (view, mode) = match operand {
+            Operand::View(view, mode) => (view, *mode),
+            Operand::Value { value, by_reference } => {
+                self.value(&name, *value);
+                if !by_reference {
+                    return name;
+                }
+                self.line(format!("auto* pointer{number} = &{name};"));
+                return format!("pointer{number}");
+            }
+        };
+
+        let element = self.view(&name, view, mode);
+        let table = format!("table_of_{name}");
+        if let Some(view) = mode.table() {
+            self.view(&table, &view, Mode::Read);
+        }
+        match mode {
+            Mode::Each => format!("access::each({name}, index)"),
+            Mode::Overwrite => format!("access::overwrite({name}, index)"),
+            Mode::Rows => format!("access::row({name}, index)"),
+            Mode::Segments(..) => format!("access::segment({name}, {table}, index)"),
+            Mode::Permuted(_) => format!("access::permuted({name}, {table}, index)"),
+            Mode::Tiles(extents) => {
+                self.parameters.push(format!("Array<usize, {}> {name}_tile", extents.len()));
+                format!("access::tile({name}, {name}_tile, index)")
+            }
+            Mode::Accumulate(_) if bins > 0 => {
+                self.line(format!("__shared__ {element} bins{number}[{bins}];"));
+                self.line(format!(
+                    "auto private{number} = access::privatise({name}, bins{number});"
+                ));
+                writeln!(self.epilogue, "  access::contribute({name}, bins{number});").unwrap();
+                format!("private{number}")
+            }
+            Mode::Read | Mode::Accumulate(_) | Mode::Atomic | Mode::Shared => name,
+        }
+    }
+
+    /// Declares a view, and gives the type of its elements.
+    fn view(&mut self, name: &str, view: &Raw<'_>, mode: Mode<'_>) -> String {
+        let element = if matches!(mode, Mode::Atomic) {
+            Ty::Atomic(Box::new((view.element)()))
+        } else {
+            (view.element)()
+        };
+        let (element, rank) = (self.module.ty(&element), view.extents.len());
+        // Rust's borrows keep these promises, which let loads move past stores.
+        let pointer = match mode {
+            Mode::Read => format!("const {element}* __restrict__"),
+            Mode::Accumulate(_) | Mode::Atomic | Mode::Shared => format!("{element}*"),
+            _ => format!("{element}* __restrict__"),
+        };
+        self.parameters.push(format!("{pointer} {name}_data, Shape<{rank}> {name}_shape"));
+        self.line(format!(
+            "auto {name} = access::open<{element}, {}>({name}_data, {name}_shape);",
+            unit_axis(view)
+        ));
+        element
+    }
+
+    /// Declares a value, with one parameter for each number or array of numbers in it.
+    fn value(&mut self, name: &str, value: &dyn Packed) {
+        let (ty, parameters) = (value.ty(), &mut self.parameters);
+        let assembled = self.module.assemble(&ty, &mut |module, part| {
+            let mut innermost = part;
+            while let Ty::Array(item, 1..) = innermost {
+                innermost = item;
+            }
+            innermost.scalar()?;
+            let leaf = format!("leaf{}", parameters.len());
+            parameters.push(format!("{} {leaf}", module.ty(part)));
+            Some(leaf)
+        });
+        // A reference, so that an array is read where it is and not copied by every thread.
+        self.line(format!("auto&& {name} = {assembled};"));
+    }
+
+    /// Declares `reducer`, `identity` and `combine`, and gives `single`.
+    fn reducer(&mut self, reduction: &Reduction<'_>) -> Result<Rc<Emitted>> {
+        let [identity, single, combine] = reduction.methods.map(|method| match method {
+            Callee::Function(describe) => self.module.callee(describe),
+            Callee::Intrinsic => unreachable!("a reducer's methods are written in Rust"),
+        });
+        let (identity, combine) = (identity?, combine?);
+        let output = self.module.ty(&identity.output);
+
+        self.value("reducer", reduction.reducer);
+        self.line(format!("const {output} identity = {}(context, &reducer);", identity.name));
+        self.line(format!(
+            "auto combine = [&]({output} left, {output} right) SOKKO_INLINED {{ return {}(context, &reducer, left, right); }};",
+            combine.name
+        ));
+        single
+    }
+}

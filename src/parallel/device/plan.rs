@@ -1,0 +1,170 @@
+//! The choices that shape a kernel's source and grid.
+
+use smallvec::SmallVec;
+
+use super::{Pattern, Program, tiling::Tiling};
+use crate::{
+    kernel::tree::Callee,
+    parallel::{
+        launch::Launch,
+        operand::{Mode, Operand},
+        tree::{MOST_BLOCKS, Tree},
+    },
+    space::{BLOCK_THREADS, KernelKey, Mailbox, Properties},
+    view::Raw,
+};
+
+/// Shared memory that a block may spend on private copies of accumulated views.
+const BIN_BYTES: usize = 16 << 10;
+/// Blocks that one multiprocessor holds at once.
+const RESIDENT_BLOCKS: usize = 8;
+
+/// The loop of `kernels/` that calls the body.
+pub enum Skeleton {
+    Tiles(Tiling),
+    /// A reduction over one axis.
+    Line(Tree),
+    Scan {
+        items: usize,
+    },
+}
+
+pub struct Plan<'a> {
+    pub launch: &'a Launch<'a>,
+    pub program: &'a Program<'a>,
+    pub skeleton: Skeleton,
+    pub blocks: usize,
+    /// For each operand, the elements of shared memory that a block accumulates it in, or zero.
+    pub bins: SmallVec<[usize; 8]>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(launch: &'a Launch<'a>, program: &'a Program<'a>, device: &Properties) -> Self {
+        let (skeleton, blocks) = match (program.pattern, &program.reduction) {
+            (Pattern::Scan, Some(reduction)) => {
+                let items = scan_items(launch.count, reduction.output_bytes, device);
+                (Skeleton::Scan { items }, launch.count.div_ceil(items * BLOCK_THREADS))
+            }
+            (Pattern::Reduce, _) if launch.bounds.rank == 1 => {
+                let tree = Tree::over(launch.count);
+                (Skeleton::Line(tree), tree.blocks())
+            }
+            (pattern, _) => {
+                let tiling = Tiling::of(launch);
+                let blocks = tiling.total.min(if pattern == Pattern::Reduce {
+                    MOST_BLOCKS
+                } else {
+                    device.max_blocks
+                });
+                (Skeleton::Tiles(tiling), blocks)
+            }
+        };
+
+        let mut plan =
+            Self { launch, program, skeleton, blocks: blocks.max(1), bins: SmallVec::new() };
+        plan.choose_bins(device);
+        plan
+    }
+
+    /// A private copy pays if a block adds to it about as often as it has elements.
+    fn choose_bins(&mut self, device: &Properties) {
+        let pattern = self.program.pattern;
+        let blocks = if pattern == Pattern::For {
+            self.blocks.min(RESIDENT_BLOCKS * device.multiprocessors)
+        } else {
+            self.blocks
+        };
+        let mut budget = if pattern == Pattern::Scan { 0 } else { BIN_BYTES - self.output_bytes() };
+
+        for operand in self.launch.operands {
+            let bins = match operand {
+                Operand::View(view, Mode::Accumulate(_))
+                    if view.is_dense() && view.len() <= 4 * self.launch.count / blocks =>
+                {
+                    let bins = view.len().next_power_of_two().max(BLOCK_THREADS);
+                    budget.checked_sub(bins * view.element_bytes).map_or(0, |left| {
+                        (budget, self.blocks) = (left, blocks);
+                        bins
+                    })
+                }
+                _ => 0,
+            };
+            self.bins.push(bins);
+        }
+    }
+
+    pub fn output_bytes(&self) -> usize {
+        self.program.reduction.as_ref().map_or(0, |reduction| reduction.output_bytes)
+    }
+
+    pub fn scratch_bytes(&self) -> usize {
+        match self.program.pattern {
+            _ if self.blocks == 1 => 0,
+            Pattern::For => 0,
+            Pattern::Reduce => self.blocks * self.output_bytes(),
+            Pattern::Scan => {
+                TICKET_BYTES + self.blocks * Mailbox::tagged_bytes(self.output_bytes())
+            }
+        }
+    }
+
+    pub fn key(&self) -> KernelKey {
+        let mut key = KernelKey::new();
+        key.push(std::ptr::from_ref(self.launch.site) as usize);
+        key.extend(self.program.bodies.iter().map(|body| body.0.address()));
+        key.extend(self.program.reduction.iter().flat_map(|reduction| reduction.methods).map(
+            |method| match method {
+                Callee::Function(describe) => describe as usize,
+                Callee::Intrinsic => 0,
+            },
+        ));
+        match &self.skeleton {
+            Skeleton::Tiles(tiling) => key.extend(tiling.choices()),
+            Skeleton::Line(_) => {}
+            Skeleton::Scan { items } => key.push(*items),
+        }
+        for (operand, bins) in self.launch.operands.iter().zip(&self.bins) {
+            if let Operand::View(_, mode) = operand {
+                key.extend([mode_number(*mode), *bins]);
+            }
+            key.extend(operand.views().map(|(view, _)| unit_axis(&view) as usize));
+        }
+        key
+    }
+}
+
+/// A scan's ticket counter has a cache line to itself, before the tiles' states.
+pub const TICKET_BYTES: usize = 128;
+
+/// The items of each thread: an odd number, and as many as shared memory holds if that still
+/// leaves a tile for every place on the GPU.
+fn scan_items(count: usize, value_bytes: usize, device: &Properties) -> usize {
+    const TILE_BYTES: usize = 44 << 10;
+    const MOST_ITEMS: usize = 43;
+    const FEW_ITEMS: usize = 7;
+
+    let most = (TILE_BYTES / BLOCK_THREADS / value_bytes).min(MOST_ITEMS);
+    let fills_device = count >= most * BLOCK_THREADS * RESIDENT_BLOCKS * device.multiprocessors / 4;
+    (if fills_device { most } else { most.min(FEW_ITEMS) } - 1) | 1
+}
+
+/// The axis whose stride is one, or -1.
+pub fn unit_axis(view: &Raw<'_>) -> isize {
+    let unit_axes = (0..view.extents.len()).filter(|&axis| view.strides[axis] == 1);
+    unit_axes.max_by_key(|&axis| view.extents[axis] > 1).map_or(-1, |axis| axis as isize)
+}
+
+fn mode_number(mode: Mode<'_>) -> usize {
+    match mode {
+        Mode::Read => 0,
+        Mode::Each => 1,
+        Mode::Overwrite => 2,
+        Mode::Rows => 3,
+        Mode::Tiles(_) => 4,
+        Mode::Segments(..) => 5,
+        Mode::Permuted(_) => 6,
+        Mode::Accumulate(_) => 7,
+        Mode::Atomic => 8,
+        Mode::Shared => 9,
+    }
+}

@@ -1,0 +1,54 @@
+//! `parallel_for!` on the CPU.
+
+use std::ops::Range;
+
+use super::{
+    Plan, Worker,
+    dispatch::{Loop, dispatch},
+    schedule::{self, Job},
+};
+use crate::{error::Result, parallel::operand::Argument};
+
+struct ForEach<'a, const R: usize, A, Body> {
+    plan: &'a Plan<'a>,
+    arguments: &'a A,
+    body: Body,
+}
+
+pub fn for_each<const R: usize, A: Argument<R>>(
+    plan: &Plan<'_>,
+    arguments: &A,
+    body: impl Fn([usize; R], A::Item) + Sync,
+) -> Result<()> {
+    let work = ForEach { plan, arguments, body };
+    let run = |worker: &Worker, span| dispatch(&work, plan.unit, worker, span);
+    schedule::run(
+        plan,
+        &Job { units: plan.launch.count, unit_length: 1, is_chained: false, run: &run },
+    )
+}
+
+impl<const R: usize, A: Argument<R>, Body: Fn([usize; R], A::Item) + Sync> Loop
+    for ForEach<'_, R, A, Body>
+{
+    const RANK: usize = R;
+
+    #[inline(always)]
+    fn run<const UNIT: u8>(&self, worker: &Worker, span: Range<usize>) {
+        let mut cursor = self.arguments.cursor::<UNIT>(worker);
+        self.plan.strips::<R, UNIT>(
+            span,
+            #[inline(always)]
+            |first, length| {
+                A::open_strip(&mut cursor, first);
+                for step in 0..length {
+                    let index = self.plan.along::<R, UNIT>(first, step);
+                    // SAFETY: spans lie in the range and never overlap, so each index comes once.
+                    (self.body)(index, unsafe { A::item(&cursor, index) });
+                }
+                // SAFETY: every index of the strip has run.
+                unsafe { A::close_strip(&mut cursor, first, length) };
+            },
+        );
+    }
+}

@@ -1,0 +1,21 @@
+//! Runs a launch on the CPU.
+//!
+//! A [`Plan`] numbers the indices in the order of the walk. [`schedule`] hands spans of those
+//! numbers to threads, and each pattern turns a span into vector loops along the fastest axis.
+
+mod dispatch;
+mod for_each;
+mod plan;
+mod reduce;
+mod scan;
+mod schedule;
+mod streaming;
+mod worker;
+
+pub use for_each::for_each;
+pub use plan::Plan;
+pub use reduce::reduce;
+pub use scan::scan;
+pub use schedule::Pace;
+pub use streaming::stream_out;
+pub use worker::Worker;

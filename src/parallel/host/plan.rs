@@ -1,0 +1,183 @@
+//! The order in which the CPU walks a range.
+//!
+//! The range is cut into slabs along one axis, so that what neighbouring lines share stays in
+//! cache. Within a slab, lines along the fastest axis follow each other along the second axis.
+
+use std::{array, ops::Range};
+
+use super::{streaming, worker::STRIP};
+use crate::{
+    parallel::{
+        launch::Launch,
+        operand::{Mode, Operand, unit},
+        order::Order,
+    },
+    space::Host,
+    view::{MAX_RANK, Raw},
+};
+
+/// A transposition reads this many rows at once, each from a cache line of its own.
+const CROSSED_SLAB: usize = 32;
+/// Elements in one plane of a slab. A stencil keeps three such planes in the second-level cache.
+const SLAB_PLANE: usize = 12 << 10;
+
+pub struct Plan<'a> {
+    pub(super) launch: &'a Launch<'a>,
+    pub(super) threads: &'a Host,
+    pub(super) unit: u8,
+    /// Whether some view is written past the cache.
+    pub(super) streams: bool,
+    axes: [usize; MAX_RANK],
+    /// Where in `axes` the slabs are cut, and how thick they are.
+    slab: (usize, usize),
+}
+
+// SAFETY: workers use the operands' pointers only as their access modes allow.
+unsafe impl Sync for Plan<'_> {}
+
+/// Lines of equal length, one after another along the second axis.
+struct Sheet {
+    first: [usize; MAX_RANK],
+    length: usize,
+    lines: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(launch: &'a Launch<'a>, threads: &'a Host, may_stream: bool) -> Self {
+        let (bounds, Order { axes, is_crossed }) = (launch.bounds, Order::of(launch));
+        let all_views = |holds: fn(&Raw<'_>) -> bool| {
+            launch
+                .operands
+                .iter()
+                .flat_map(Operand::views)
+                .all(|(view, _)| view.extents.is_empty() || holds(&view))
+        };
+        let unit = if axes[0] == bounds.rank - 1
+            && all_views(|view| view.is_unit(view.extents.len() - 1))
+        {
+            unit::LAST
+        } else if axes[0] == 0 && bounds.rank > 1 && all_views(|view| view.is_unit(0)) {
+            unit::FIRST
+        } else {
+            unit::NONE
+        };
+
+        let slab = match bounds.rank {
+            _ if is_crossed => (0, CROSSED_SLAB),
+            3.. => (1, (SLAB_PLANE / bounds.extents[axes[0]].max(1)).max(8)),
+            _ => (0, usize::MAX),
+        };
+        let mut plan = Self {
+            launch,
+            threads,
+            unit,
+            streams: false,
+            axes,
+            slab: (slab.0, slab.1.min(bounds.extents[axes[slab.0]])),
+        };
+        plan.streams = may_stream && plan.streamable().next().is_some();
+        plan
+    }
+
+    /// The views that are too large for the cache, written in long lines, and never read.
+    pub(super) fn streamable(&self) -> impl Iterator<Item = &Raw<'a>> {
+        let (launch, fastest) = (self.launch, self.axes[0]);
+        launch.site.overwritten.iter().filter_map(move |&operand| match &launch.operands[operand] {
+            Operand::View(view, Mode::Each | Mode::Overwrite) if view.strides[fastest] == 1 => {
+                streaming::pays(view.element_bytes, launch.count, launch.bounds.extents[fastest])
+                    .then_some(view)
+            }
+            _ => None,
+        })
+    }
+
+    /// The index `steps` further along a line.
+    #[inline(always)]
+    pub(super) fn along<const R: usize, const UNIT: u8>(
+        &self,
+        index: [usize; R],
+        steps: usize,
+    ) -> [usize; R] {
+        let fastest = match UNIT {
+            _ if R == 1 => 0,
+            unit::LAST => R.saturating_sub(1),
+            unit::FIRST => 0,
+            _ => self.axes[0],
+        };
+        moved(index, fastest, steps)
+    }
+
+    /// Calls `visit` with the first index and the length of each line, or part of one, in `span`.
+    #[inline(always)]
+    pub(super) fn lines<const R: usize>(
+        &self,
+        span: Range<usize>,
+        mut visit: impl FnMut([usize; R], usize),
+    ) {
+        if const { R == 1 } {
+            return visit([self.launch.bounds.start[0].wrapping_add(span.start); R], span.len());
+        }
+        let mut position = span.start;
+        while position < span.end {
+            let Sheet { first, length, lines } = self.sheet(position, span.end - position);
+            for line in 0..lines {
+                visit(moved(array::from_fn(|axis| first[axis]), self.axes[1], line), length);
+            }
+            position += length * lines;
+        }
+    }
+
+    /// Like [`Self::lines`], but short enough for a staging buffer if there is one.
+    #[inline(always)]
+    pub(super) fn strips<const R: usize, const UNIT: u8>(
+        &self,
+        span: Range<usize>,
+        mut visit: impl FnMut([usize; R], usize),
+    ) {
+        let longest = if self.streams { STRIP } else { usize::MAX };
+        self.lines(
+            span,
+            #[inline(always)]
+            |first, length| {
+                let mut done = 0;
+                while done < length {
+                    let strip = longest.min(length - done);
+                    visit(self.along::<R, UNIT>(first, done), strip);
+                    done += strip;
+                }
+            },
+        );
+    }
+
+    /// The largest sheet that starts at `position` and has at most `most` indices.
+    fn sheet(&self, position: usize, most: usize) -> Sheet {
+        let (bounds, (slab_position, thickness)) = (self.launch.bounds, self.slab);
+        let slab_axis = self.axes[slab_position];
+        let slab_size = self.launch.count / bounds.extents[slab_axis] * thickness;
+        let (skipped, mut rest) = (position / slab_size * thickness, position % slab_size);
+
+        let (mut first, mut extents) = (bounds.start, bounds.extents);
+        first[slab_axis] += skipped;
+        extents[slab_axis] = thickness.min(extents[slab_axis] - skipped);
+        let mut left = [0; MAX_RANK];
+        for &axis in &self.axes[..bounds.rank] {
+            first[axis] += rest % extents[axis];
+            left[axis] = extents[axis] - rest % extents[axis];
+            rest /= extents[axis];
+        }
+
+        let length = left[self.axes[0]].min(most);
+        let lines =
+            if length == extents[self.axes[0]] { left[self.axes[1]].min(most / length) } else { 1 };
+        Sheet { first, length, lines }
+    }
+}
+
+/// Touches every axis, so that the index can stay in registers when `axis` is not a constant.
+#[inline(always)]
+fn moved<const R: usize>(mut index: [usize; R], axis: usize, steps: usize) -> [usize; R] {
+    for (other, position) in index.iter_mut().enumerate() {
+        *position = position.wrapping_add(steps.wrapping_mul(usize::from(other == axis)));
+    }
+    index
+}

@@ -1,0 +1,233 @@
+//! `parallel_reduce!` on the CPU. The 32 lanes of the [tree](crate::parallel::tree) are what lets
+//! a float sum use vector registers.
+
+use std::{marker::PhantomData, ops::Range};
+
+use super::{
+    Plan, Worker,
+    dispatch::{Loop, dispatch},
+    schedule::{self, Job},
+};
+use crate::{
+    error::Result,
+    kernel::{Value, panic::catch},
+    parallel::{
+        operand::{Argument, unit},
+        reducers::Reducer,
+        tree::{LANES, Tree},
+    },
+};
+
+/// One result for each unit of a job.
+struct Results<T>(*mut T);
+
+// SAFETY: each unit is run once, and writes only its own result.
+unsafe impl<T: Send> Sync for Results<T> {}
+
+impl<T> Results<T> {
+    /// # Safety
+    /// `unit` is the caller's own.
+    #[inline(always)]
+    unsafe fn set(&self, unit: usize, result: T) {
+        // SAFETY: there is a place for every unit.
+        unsafe { self.0.add(unit).write(result) };
+    }
+}
+
+struct Blocks<'a, const R: usize, A, T: Value, Fold: Reducer<T>, Body> {
+    plan: &'a Plan<'a>,
+    arguments: &'a A,
+    reducer: Fold,
+    body: Body,
+    tree: Tree,
+    results: Results<Fold::Output>,
+    values: PhantomData<T>,
+}
+
+pub fn reduce<const R: usize, A: Argument<R>, T: Value, Fold: Reducer<T>>(
+    plan: &Plan<'_>,
+    arguments: &A,
+    reducer: Fold,
+    body: impl Fn([usize; R], A::Item) -> T + Sync,
+) -> Result<Fold::Output> {
+    /// With fewer blocks than this for each thread, some would stand idle.
+    const BLOCKS_PER_THREAD: usize = 4;
+
+    let (count, tree) = (plan.launch.count, Tree::over(plan.launch.count));
+    let is_few_and_slow = R == 1
+        && plan.launch.site.pace.is_worth_forking(tree.block_length().min(count))
+        && tree.blocks() < BLOCKS_PER_THREAD * plan.threads.thread_count();
+    let (units, unit_length) =
+        if is_few_and_slow { (count, 1) } else { (tree.blocks(), tree.block_length()) };
+
+    let identity = catch(|| reducer.identity()).map_err(|error| plan.launch.blame(error))?;
+    let mut results = vec![identity; units];
+    let work = Blocks {
+        plan,
+        arguments,
+        reducer,
+        body,
+        tree,
+        results: Results(results.as_mut_ptr()),
+        values: PhantomData,
+    };
+    let run = |worker: &Worker, units| {
+        if is_few_and_slow {
+            work.one_by_one(worker, units)
+        } else {
+            dispatch(&work, plan.unit, worker, units)
+        }
+    };
+    schedule::run(plan, &Job { units, unit_length, is_chained: false, run: &run })?;
+
+    catch(|| {
+        if is_few_and_slow {
+            results = (0..tree.blocks())
+                .map(|block| fold_stored(reducer, &results[tree.block(block)], tree))
+                .collect();
+        }
+        match results[..] {
+            [only] => only,
+            _ => fold_stored(reducer, &results, Tree::with_blocks(results.len(), 1)),
+        }
+    })
+    .map_err(|error| plan.launch.blame(error))
+}
+
+/// Folds one block. `fold_run` adds the values at some positions to the lanes, in turn.
+#[inline(always)]
+fn fold_block<T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    block: Range<usize>,
+    run_length: usize,
+    mut fold_run: impl FnMut(&mut [Fold::Output; LANES], Range<usize>),
+) -> Fold::Output {
+    let (mut totals, mut start) = ([reducer.identity(); LANES], block.start);
+    while start < block.end {
+        let (mut lanes, end) = ([reducer.identity(); LANES], block.end.min(start + run_length));
+        fold_run(&mut lanes, start..end);
+        if start == block.start {
+            totals = lanes;
+        } else {
+            for lane in 0..LANES {
+                totals[lane] = reducer.combine(totals[lane], lanes[lane]);
+            }
+        }
+        start = end;
+    }
+
+    for level in (0..LANES.ilog2()).rev() {
+        for lane in 0..1 << level {
+            totals[lane] = reducer.combine(totals[lane], totals[lane + (1 << level)]);
+        }
+    }
+    totals[0]
+}
+
+#[inline(always)]
+fn fold_line<T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    lanes: &mut [Fold::Output; LANES],
+    length: usize,
+    value: impl Fn(usize) -> Fold::Output,
+) {
+    // A copy that is only indexed by constants can live in registers.
+    let mut registers = *lanes;
+    for row in 0..length / LANES {
+        for (lane, total) in registers.iter_mut().enumerate() {
+            *total = reducer.combine(*total, value(row * LANES + lane));
+        }
+    }
+    *lanes = registers;
+
+    let done = length / LANES * LANES;
+    for (lane, total) in lanes[..length % LANES].iter_mut().enumerate() {
+        *total = reducer.combine(*total, value(done + lane));
+    }
+}
+
+fn fold_stored<T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    values: &[Fold::Output],
+    tree: Tree,
+) -> Fold::Output {
+    fold_block(reducer, 0..values.len(), tree.run_length(), |lanes, run| {
+        let values = &values[run];
+        fold_line(reducer, lanes, values.len(), |step| values[step]);
+    })
+}
+
+impl<const R: usize, A: Argument<R>, T: Value, Fold: Reducer<T>, Body: Fn([usize; R], A::Item) -> T>
+    Blocks<'_, R, A, T, Fold, Body>
+{
+    #[inline(always)]
+    fn value<const UNIT: u8>(
+        &self,
+        reducer: Fold,
+        cursor: &A::Cursor,
+        first: [usize; R],
+        step: usize,
+    ) -> Fold::Output {
+        let index = self.plan.along::<R, UNIT>(first, step);
+        // SAFETY: units lie in the range and never overlap, so each index comes once.
+        reducer.single((self.body)(index, unsafe { A::item(cursor, index) }))
+    }
+
+    /// Stores each value of a range with one axis, so that threads can share a block.
+    fn one_by_one(&self, worker: &Worker, span: Range<usize>) {
+        let (cursor, first) = (
+            self.arguments.cursor::<{ unit::NONE }>(worker),
+            [self.plan.launch.bounds.start[0]; R],
+        );
+        for position in span {
+            let value = self.value::<{ unit::NONE }>(self.reducer, &cursor, first, position);
+            // SAFETY: here a unit is a position.
+            unsafe { self.results.set(position, value) };
+        }
+    }
+}
+
+impl<
+    const R: usize,
+    A: Argument<R>,
+    T: Value,
+    Fold: Reducer<T>,
+    Body: Fn([usize; R], A::Item) -> T + Sync,
+> Loop for Blocks<'_, R, A, T, Fold, Body>
+{
+    const RANK: usize = R;
+
+    #[inline(always)]
+    fn run<const UNIT: u8>(&self, worker: &Worker, blocks: Range<usize>) {
+        let (cursor, reducer, tree) =
+            (self.arguments.cursor::<UNIT>(worker), self.reducer, self.tree);
+        // Only a range with one axis has to match the GPU's runs.
+        let run_length = if R == 1 { tree.run_length() } else { tree.block_length() };
+
+        for block in blocks {
+            let result = fold_block(
+                reducer,
+                tree.block(block),
+                run_length,
+                #[inline(always)]
+                |lanes, run| {
+                    self.plan.lines(
+                        run,
+                        #[inline(always)]
+                        |first, length| {
+                            fold_line(
+                                reducer,
+                                lanes,
+                                length,
+                                #[inline(always)]
+                                |step| self.value::<UNIT>(reducer, &cursor, first, step),
+                            );
+                        },
+                    );
+                },
+            );
+            // SAFETY: here a unit is a block.
+            unsafe { self.results.set(block, result) };
+        }
+    }
+}

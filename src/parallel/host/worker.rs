@@ -1,0 +1,125 @@
+//! What one thread keeps to itself during a launch.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use super::{Plan, streaming};
+use crate::{
+    parallel::operand::{Mode, Operand},
+    space::Allocation,
+};
+
+/// The elements in a staging buffer.
+pub const STRIP: usize = 512;
+/// Private copies are merged in this many pieces, so that threads can merge side by side.
+const STRIPES: usize = 32;
+
+/// The threads of one launch.
+pub struct Crew {
+    size: usize,
+    has_stopped: AtomicBool,
+    finished: AtomicUsize,
+    stripes: [Mutex<()>; STRIPES],
+}
+
+impl Crew {
+    pub fn of(size: usize) -> Self {
+        Self {
+            size,
+            has_stopped: AtomicBool::new(false),
+            finished: AtomicUsize::new(0),
+            stripes: [const { Mutex::new(()) }; STRIPES],
+        }
+    }
+
+    pub fn stop(&self) {
+        self.has_stopped.store(true, Relaxed);
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.has_stopped.load(Relaxed)
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(128))]
+struct Line(#[allow(dead_code, reason = "reached through pointers")] [u8; Allocation::ALIGNMENT]);
+
+/// Zeroed memory that stands in for a view: a staging buffer, or a private copy to accumulate in.
+struct Buffer {
+    view: *mut u8,
+    data: *mut u8,
+    _memory: Vec<Line>,
+}
+
+pub struct Worker<'a> {
+    pub(super) crew: &'a Crew,
+    buffers: Vec<Buffer>,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(plan: &Plan<'_>, crew: &'a Crew) -> Self {
+        /// Zeroing and merging this many elements costs no more than a few contended additions.
+        const ALWAYS_PRIVATE: usize = 1 << 12;
+
+        let mut worker = Self { crew, buffers: Vec::new() };
+        if plan.streams {
+            plan.streamable()
+                .for_each(|view| worker.stand_in(view.data, STRIP * view.element_bytes));
+        }
+        for operand in plan.launch.operands.iter().filter(|_| crew.size > 1) {
+            if let Operand::View(view, Mode::Accumulate(_)) = operand
+                && view.is_dense()
+                && (1..=ALWAYS_PRIVATE.max(plan.launch.count * 16 / crew.size))
+                    .contains(&view.len())
+            {
+                worker.stand_in(view.data, view.len() * view.element_bytes);
+            }
+        }
+        worker
+    }
+
+    fn stand_in(&mut self, view: *mut u8, bytes: usize) {
+        let mut memory = vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())];
+        self.buffers.push(Buffer { view, data: memory.as_mut_ptr().cast(), _memory: memory });
+    }
+
+    /// The buffer that stands in for the view that starts at `data`.
+    #[inline]
+    pub fn buffer_for<T>(&self, data: *mut T) -> Option<*mut T> {
+        self.buffers
+            .iter()
+            .find(|buffer| buffer.view == data.cast())
+            .map(|buffer| buffer.data.cast())
+    }
+
+    #[inline]
+    pub fn is_alone(&self) -> bool {
+        self.crew.size == 1
+    }
+
+    /// Adds the private copies to their views.
+    pub(super) fn finish(self, plan: &Plan<'_>) {
+        let first_stripe = self.crew.finished.fetch_add(1, Relaxed) * STRIPES / self.crew.size;
+        for operand in plan.launch.operands {
+            let Operand::View(view, Mode::Accumulate(merge)) = operand else { continue };
+            let Some(private) = self.buffer_for(view.data) else { continue };
+            for stripe in (0..STRIPES).map(|step| (first_stripe + step) % STRIPES) {
+                let [start, end] = [stripe, stripe + 1].map(|edge| view.len() * edge / STRIPES);
+                let (offset, _guard) =
+                    (start * view.element_bytes, self.crew.stripes[stripe].lock());
+                // SAFETY: the view is dense, and no worker touches it except under this lock.
+                unsafe { merge(view.data.add(offset), private.add(offset), end - start) };
+            }
+        }
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        if !self.buffers.is_empty() {
+            streaming::fence();
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The three patterns, and all that a kernel is handed.
+//!
+//! 1. A macro calls one of [`patterns`] with its [`site::Site`], its arguments and its closures.
+//! 2. Each argument declares itself as an [`operand::Operand`], and a [`launch::Launch`] checks
+//!    those against the range. From here on only the innermost loops are generic.
+//! 3. [`host`] or [`device`] runs it.
+
+pub mod access;
+mod device;
+mod host;
+mod launch;
+pub mod operand;
+mod order;
+pub mod patterns;
+mod policy;
+pub mod reducers;
+pub mod site;
+mod tree;
+
+pub use host::{Pace, Worker};
+pub use policy::Policy;

@@ -1,0 +1,194 @@
+//! The arguments of a launch: captures and access modes.
+
+use smallvec::SmallVec;
+
+use super::Worker;
+use crate::{
+    kernel::{LeafSink, Ty, Value},
+    space::Access,
+    view::{Layout, Raw, View},
+};
+
+/// An argument with its types erased.
+pub enum Operand<'a> {
+    Value { value: &'a dyn Packed, by_reference: bool },
+    View(Raw<'a>, Mode<'a>),
+}
+
+pub type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
+
+/// Adds a number of elements at the second address to those at the first.
+pub type Merge = unsafe fn(*mut u8, *const u8, usize);
+
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    Read,
+    Each,
+    Overwrite,
+    Rows,
+    Tiles(&'a [usize]),
+    /// With the offsets, and the last of them.
+    Segments(&'a View<usize, 1>, usize),
+    Permuted(&'a View<usize, 1>),
+    Accumulate(Merge),
+    Atomic,
+    /// Any index may write any element.
+    Shared,
+}
+
+impl<'a> Mode<'a> {
+    pub(super) fn access(self) -> Access {
+        if matches!(self, Self::Read) { Access::Read } else { Access::Write }
+    }
+
+    /// The view that tells which elements an index owns.
+    pub(super) fn table(self) -> Option<Raw<'a>> {
+        match self {
+            Self::Segments(table, _) | Self::Permuted(table) => Some(table.raw()),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Operand<'a> {
+    /// Its view, then its table.
+    pub(super) fn views(&self) -> impl Iterator<Item = (Raw<'a>, Access)> + use<'a> {
+        let (view, table) = match self {
+            Self::View(view, mode) => (Some((*view, mode.access())), mode.table()),
+            Self::Value { .. } => (None, None),
+        };
+        view.into_iter().chain(table.map(|table| (table, Access::Read)))
+    }
+}
+
+/// A [`Value`] behind a pointer.
+pub trait Packed {
+    fn ty(&self) -> Ty;
+    fn array_length(&self) -> usize;
+    fn pack(&self, out: &mut LeafSink<'_>);
+}
+
+impl<T: Value> Packed for T {
+    fn ty(&self) -> Ty {
+        T::ty()
+    }
+
+    fn array_length(&self) -> usize {
+        T::LENGTH
+    }
+
+    fn pack(&self, out: &mut LeafSink<'_>) {
+        T::leaves(Some(self), out);
+    }
+}
+
+/// The axis that has stride one in every view of a launch. A host loop is compiled for each case,
+/// because only a stride that is known lets it use vector loads.
+pub mod unit {
+    pub const NONE: u8 = 0;
+    pub const LAST: u8 = 1;
+    pub const FIRST: u8 = 2;
+}
+
+impl<const R: usize> Layout<R> {
+    #[inline(always)]
+    pub(super) fn with_unit<const UNIT: u8>(mut self) -> Self {
+        match (UNIT, &mut self.strides[..]) {
+            (unit::LAST, [.., stride]) | (unit::FIRST, [stride, ..]) => *stride = 1,
+            _ => {}
+        }
+        self
+    }
+}
+
+/// What a launch over `R` axes takes. Several are nested as `(a, (b, ()))`.
+///
+/// # Safety
+/// If the launch has checked what `declare` says, then `item` gives each index of the range only
+/// what that index may touch.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no access mode for a range with {R} axes",
+    note = "pass a view to be written through `each`, `rows`, `accumulate` or another mode; name a view to be read inside the kernel"
+)]
+pub unsafe trait Argument<const R: usize>: Sync {
+    /// What the kernel gets.
+    type Item;
+    /// What a host loop keeps in registers.
+    type Cursor;
+
+    fn declare<'a>(&'a self, operands: &mut Operands<'a>);
+
+    /// Called once the launch has passed its checks.
+    fn accept(&self) {}
+
+    fn cursor<const UNIT: u8>(&self, worker: &Worker) -> Self::Cursor;
+
+    /// # Safety
+    /// The index is in the checked range, and no other item for it is alive.
+    unsafe fn item(cursor: &Self::Cursor, index: [usize; R]) -> Self::Item;
+
+    /// A strip is a run of indices along the fastest axis, from `first`.
+    #[inline(always)]
+    fn open_strip(_cursor: &mut Self::Cursor, _first: [usize; R]) {}
+
+    /// # Safety
+    /// Follows `open_strip` and the `item` of each index of the strip.
+    #[inline(always)]
+    unsafe fn close_strip(_cursor: &mut Self::Cursor, _first: [usize; R], _length: usize) {}
+}
+
+// SAFETY: it gives nothing.
+unsafe impl<const R: usize> Argument<R> for () {
+    type Item = ();
+    type Cursor = ();
+
+    fn declare<'a>(&'a self, _: &mut Operands<'a>) {}
+
+    #[inline(always)]
+    fn cursor<const UNIT: u8>(&self, _: &Worker) {}
+
+    #[inline(always)]
+    unsafe fn item((): &(), _: [usize; R]) {}
+}
+
+// SAFETY: each half keeps its own promise, and the borrow checker keeps the halves apart.
+unsafe impl<const R: usize, First: Argument<R>, Rest: Argument<R>> Argument<R> for (First, Rest) {
+    type Item = (First::Item, Rest::Item);
+    type Cursor = (First::Cursor, Rest::Cursor);
+
+    fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
+        self.0.declare(operands);
+        self.1.declare(operands);
+    }
+
+    fn accept(&self) {
+        self.0.accept();
+        self.1.accept();
+    }
+
+    #[inline(always)]
+    fn cursor<const UNIT: u8>(&self, worker: &Worker) -> Self::Cursor {
+        (self.0.cursor::<UNIT>(worker), self.1.cursor::<UNIT>(worker))
+    }
+
+    #[inline(always)]
+    unsafe fn item(cursor: &Self::Cursor, index: [usize; R]) -> Self::Item {
+        // SAFETY: the caller's promise covers both.
+        unsafe { (First::item(&cursor.0, index), Rest::item(&cursor.1, index)) }
+    }
+
+    #[inline(always)]
+    fn open_strip(cursor: &mut Self::Cursor, first: [usize; R]) {
+        First::open_strip(&mut cursor.0, first);
+        Rest::open_strip(&mut cursor.1, first);
+    }
+
+    #[inline(always)]
+    unsafe fn close_strip(cursor: &mut Self::Cursor, first: [usize; R], length: usize) {
+        // SAFETY: the caller's promise covers both.
+        unsafe {
+            First::close_strip(&mut cursor.0, first, length);
+            Rest::close_strip(&mut cursor.1, first, length);
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! What the three macros call. Each closure comes with a second one that describes it.
+
+use std::mem::MaybeUninit;
+
+use super::{
+    Policy,
+    device::{self, Body, Pattern, Program, Reduction, Target},
+    host,
+    launch::Launch,
+    operand::{Argument, Operands},
+    policy::Bounds,
+    reducers::{Prefix, Reducer},
+    site::Trusted,
+};
+use crate::{
+    error::Result,
+    kernel::{
+        Element, Value,
+        witness::{Describe, callee_of, conjure},
+    },
+    space::{Executor, Space},
+    view::{ViewMut, sealed::Sealed},
+};
+
+/// Bounded by the shared memory of one block.
+const MOST_REDUCED_BYTES: usize = 1024;
+const MOST_SCANNED_BYTES: usize = 128;
+
+/// Checks a launch, shows its source to whoever asked, and runs it on a GPU or through `on_host`.
+#[inline]
+fn launch<const R: usize>(
+    site: Trusted,
+    space: &Space,
+    bounds: Bounds,
+    arguments: &impl Argument<R>,
+    program: &Program<'_>,
+    on_host: impl FnOnce(&host::Plan<'_>) -> Result<()>,
+) -> Result<()> {
+    let mut operands = Operands::new();
+    arguments.declare(&mut operands);
+    let launch = Launch::new(site.0, space, &bounds, &operands)?;
+    if let Some(Reduction { target: Target::View(view), .. }) = &program.reduction {
+        launch.check_residence(view)?;
+    }
+    if let Some(observer) = space.observer() {
+        device::observe(&launch, program, observer)?;
+    }
+
+    match space.executor() {
+        Executor::Gpu(stream) => device::run(&launch, program, stream, &|| arguments.accept()),
+        Executor::Host(threads) => {
+            arguments.accept();
+            on_host(&host::Plan::new(&launch, threads, program.pattern != Pattern::Reduce))
+        }
+    }
+}
+
+fn reduction<'a, T: Value, Fold: Reducer<T>>(
+    reducer: &'a Fold,
+    target: Target<'a>,
+) -> Option<Reduction<'a>> {
+    const { assert!(size_of::<Fold::Output>() > 0, "a reducer's output needs at least one byte") };
+    Some(Reduction {
+        reducer,
+        methods: [
+            callee_of(|| Fold::__kernel_identity(conjure())),
+            callee_of(|| Fold::__kernel_single(conjure(), conjure())),
+            callee_of(|| Fold::__kernel_combine(conjure(), conjure(), conjure())),
+        ],
+        output_bytes: size_of::<Fold::Output>(),
+        target,
+    })
+}
+
+pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    body: impl Fn(P::Index, A::Item) + Sync,
+    describe: Describe<(P::Index, A::Item), ()>,
+) -> Result<()> {
+    let program =
+        Program { pattern: Pattern::For, bodies: &[Body::new(&describe)], reduction: None };
+    launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
+        host::for_each(
+            plan,
+            &arguments,
+            #[inline(always)]
+            |index, item| body(Sealed::from_axes(index), item),
+        )
+    })
+}
+
+pub fn reduce<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reducer<T>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    reducer: Fold,
+    body: impl Fn(P::Index, A::Item) -> T + Sync,
+    describe: Describe<(P::Index, A::Item), T>,
+) -> Result<Fold::Output> {
+    let mut result = MaybeUninit::<Fold::Output>::uninit();
+    reduce_to(
+        site,
+        space,
+        policy,
+        arguments,
+        reducer,
+        Target::Host(result.as_mut_ptr().cast()),
+        body,
+        describe,
+    )?;
+    // SAFETY: a reduction that succeeds has written its result.
+    Ok(unsafe { result.assume_init() })
+}
+
+#[allow(clippy::too_many_arguments, reason = "only a macro calls this")]
+pub fn reduce_into<'a, const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reducer<T>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    reducer: Fold,
+    result: impl Into<ViewMut<'a, Fold::Output, 0>>,
+    body: impl Fn(P::Index, A::Item) -> T + Sync,
+    describe: Describe<(P::Index, A::Item), T>,
+) -> Result<()> {
+    reduce_to(
+        site,
+        space,
+        policy,
+        arguments,
+        reducer,
+        Target::View(result.into().raw()),
+        body,
+        describe,
+    )
+}
+
+#[allow(clippy::too_many_arguments, reason = "it takes what the macro gave")]
+fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reducer<T>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    reducer: Fold,
+    target: Target<'_>,
+    body: impl Fn(P::Index, A::Item) -> T + Sync,
+    describe: Describe<(P::Index, A::Item), T>,
+) -> Result<()> {
+    const {
+        assert!(
+            size_of::<Fold::Output>() <= MOST_REDUCED_BYTES,
+            "a reduction's result has at most 1024 bytes"
+        )
+    };
+    let program = Program {
+        pattern: Pattern::Reduce,
+        bodies: &[Body::new(&describe)],
+        reduction: reduction(&reducer, target),
+    };
+    launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
+        let result = host::reduce(
+            plan,
+            &arguments,
+            reducer,
+            #[inline(always)]
+            |index, item| body(Sealed::from_axes(index), item),
+        )?;
+        deliver(result, target);
+        Ok(())
+    })
+}
+
+#[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "only a macro calls this")]
+pub fn scan<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    reducer: Fold,
+    body: impl Fn(P::Index, A::Item) -> T + Sync,
+    describe_body: Describe<(P::Index, A::Item), T>,
+    consume: impl Fn(P::Index, A::Item, Prefix<Fold::Output>) + Sync,
+    describe_consume: Describe<(P::Index, A::Item, Prefix<Fold::Output>), ()>,
+) -> Result<()> {
+    let bodies = [Body::new(&describe_body), Body::new(&describe_consume)];
+    scan_to(site, space, policy, arguments, reducer, Target::Nowhere, &bodies, (body, consume))
+}
+
+#[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "only a macro calls this")]
+pub fn scan_into<'a, P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    reducer: Fold,
+    total: impl Into<ViewMut<'a, Fold::Output, 0>>,
+    body: impl Fn(P::Index, A::Item) -> T + Sync,
+    describe_body: Describe<(P::Index, A::Item), T>,
+    consume: impl Fn(P::Index, A::Item, Prefix<Fold::Output>) + Sync,
+    describe_consume: Describe<(P::Index, A::Item, Prefix<Fold::Output>), ()>,
+) -> Result<()> {
+    let bodies = [Body::new(&describe_body), Body::new(&describe_consume)];
+    scan_to(
+        site,
+        space,
+        policy,
+        arguments,
+        reducer,
+        Target::View(total.into().raw()),
+        &bodies,
+        (body, consume),
+    )
+}
+
+#[allow(clippy::too_many_arguments, reason = "it takes what the macro gave")]
+fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
+    site: Trusted,
+    space: &Space,
+    policy: P,
+    arguments: A,
+    reducer: Fold,
+    target: Target<'_>,
+    bodies: &[Body<'_>],
+    (body, consume): (
+        impl Fn(P::Index, A::Item) -> T + Sync,
+        impl Fn(P::Index, A::Item, Prefix<Fold::Output>) + Sync,
+    ),
+) -> Result<()> {
+    const {
+        assert!(
+            size_of::<Fold::Output>() <= MOST_SCANNED_BYTES,
+            "a scan's values have at most 128 bytes"
+        )
+    };
+    let program =
+        Program { pattern: Pattern::Scan, bodies, reduction: reduction(&reducer, target) };
+    launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
+        let total = host::scan(
+            plan,
+            &arguments,
+            reducer,
+            #[inline(always)]
+            |index, item| body(Sealed::from_axes(index), item),
+            #[inline(always)]
+            |index, item, prefix| consume(Sealed::from_axes(index), item, prefix),
+        )?;
+        deliver(total, target);
+        Ok(())
+    })
+}
+
+/// Stores the result of a launch that ran on the host.
+fn deliver<T: Element>(result: T, target: Target<'_>) {
+    let address = match target {
+        Target::Host(address) => address,
+        Target::View(view) => view.data,
+        Target::Nowhere => return,
+    };
+    // SAFETY: the target is one `T`, borrowed uniquely, and was checked to be in host memory.
+    unsafe { address.cast::<T>().write(result) };
+}

@@ -1,0 +1,93 @@
+//! The ranges that a launch runs over.
+
+use std::ops::{Range, RangeInclusive};
+
+use crate::{
+    kernel::Element,
+    view::{MAX_RANK, Subscript},
+};
+
+/// A range with `R` axes: `a..b`, `a..=b`, an array of `a..b`, or an array of extents.
+#[diagnostic::on_unimplemented(
+    message = "a launch cannot run over `{Self}`",
+    note = "use a range of `usize`, an array of such ranges, or an array of extents"
+)]
+pub trait Policy<const R: usize> {
+    /// What the kernel gets: `usize` for a plain range, `[usize; R]` for an array.
+    type Index: Subscript<R> + Element;
+
+    /// The first index and the number of indices on each axis.
+    #[doc(hidden)]
+    fn axes(self) -> [(usize, usize); R];
+}
+
+impl Policy<1> for Range<usize> {
+    type Index = usize;
+
+    fn axes(self) -> [(usize, usize); 1] {
+        [self].axes()
+    }
+}
+
+impl Policy<1> for RangeInclusive<usize> {
+    type Index = usize;
+
+    fn axes(self) -> [(usize, usize); 1] {
+        [(
+            *self.start(),
+            if self.is_empty() { 0 } else { (self.end() - self.start()).saturating_add(1) },
+        )]
+    }
+}
+
+impl<const R: usize> Policy<R> for [Range<usize>; R] {
+    type Index = [usize; R];
+
+    fn axes(self) -> [(usize, usize); R] {
+        self.map(|range| (range.start, range.len()))
+    }
+}
+
+impl<const R: usize> Policy<R> for [usize; R] {
+    type Index = [usize; R];
+
+    fn axes(self) -> [(usize, usize); R] {
+        self.map(|extent| (0, extent))
+    }
+}
+
+/// A range of any rank. Unused axes have one index, so a range of no axes has one too.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub rank: usize,
+    pub start: [usize; MAX_RANK],
+    pub extents: [usize; MAX_RANK],
+}
+
+impl Bounds {
+    pub fn of<const R: usize>(policy: impl Policy<R>) -> Self {
+        const { assert!(R <= MAX_RANK, "a range has at most 8 axes") };
+        let mut bounds = Self { rank: R, start: [0; MAX_RANK], extents: [1; MAX_RANK] };
+        for (axis, (start, extent)) in policy.axes().into_iter().enumerate() {
+            (bounds.start[axis], bounds.extents[axis]) = (start, extent);
+        }
+        bounds
+    }
+
+    /// The highest index on an axis that is not empty.
+    pub fn last(&self, axis: usize) -> usize {
+        self.start[axis].saturating_add(self.extents[axis] - 1)
+    }
+}
+
+impl std::fmt::Display for Bounds {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let ranges: Vec<_> = (0..self.rank)
+            .map(|axis| self.start[axis]..self.start[axis].saturating_add(self.extents[axis]))
+            .collect();
+        match &ranges[..] {
+            [only] => write!(out, "{only:?}"),
+            all => write!(out, "{all:?}"),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! What a macro knows of its launch.
+
+use super::Pace;
+
+pub struct Site {
+    pub label: Option<&'static str>,
+    pub file: &'static str,
+    pub line: u32,
+    pub hoisted: &'static [Hoisted],
+    /// The operands whose item every index stores to and none reads.
+    pub overwritten: &'static [usize],
+    pub fast_math: bool,
+    pub pace: Pace,
+}
+
+/// A read that every index makes, and that the kernel leaves to the launch to check.
+pub struct Hoisted {
+    pub operand: usize,
+    /// `None` where the subscript is the whole index.
+    pub terms: Option<&'static [Term]>,
+    pub line: u32,
+}
+
+/// One component of a subscript: an axis of the index, if any, plus a constant.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub axis: Option<usize>,
+    pub offset: i64,
+}
+
+impl Hoisted {
+    pub(super) fn term(&self, view_axis: usize) -> Term {
+        self.terms.map_or(Term { axis: Some(view_axis), offset: 0 }, |terms| terms[view_axis])
+    }
+}
+
+/// A site that is known to tell the truth about the closures it comes with.
+pub struct Trusted(pub(super) &'static Site);
+
+impl Trusted {
+    /// # Safety
+    /// Only sokko's macros call this. Each closure keeps its items to itself, skips no bounds check
+    /// but those in `hoisted`, and means what its description says.
+    pub unsafe fn new(site: &'static Site) -> Self {
+        Self(site)
+    }
+}

@@ -1,0 +1,185 @@
+//! The labelled memory behind a view.
+
+use std::{
+    alloc::{self, Layout},
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use memmap2::MmapMut;
+
+use super::{Access, Memory, Space, Task, Touch, pool::Lease};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Whose kernels can reach some memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Residence<'a> {
+    Host,
+    Device(&'a str),
+}
+
+impl fmt::Display for Residence<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => out.write_str("host memory"),
+            Self::Device(name) => write!(out, "the memory of {name}"),
+        }
+    }
+}
+
+pub struct Allocation {
+    label: Arc<str>,
+    /// Where the library's own kernels on this memory run.
+    space: Space,
+    address: usize,
+    backing: Backing,
+}
+
+enum Backing {
+    Heap(Layout),
+    Mapping(#[allow(dead_code, reason = "held to be unmapped")] MmapMut),
+    /// With the GPU space that it was leased for.
+    Pooled(Lease, Space),
+}
+
+impl Allocation {
+    /// The widest alignment that an element may have; a GPU's allocations have at least this.
+    pub const ALIGNMENT: usize = 128;
+
+    /// Zeroed memory that the kernels of `space` can reach.
+    #[track_caller]
+    pub fn zeroed(space: &Space, label: &str, bytes: usize) -> Result<Self> {
+        let allocation = Self::unspecified(space, label, bytes)?;
+        if let Some(stream) = space.stream().filter(|_| bytes > 0) {
+            let touch = allocation.touch(Access::Write);
+            // SAFETY: the task writes this allocation alone.
+            unsafe {
+                stream.submit(Task::Zero { to: allocation.address(), bytes }, touch.as_slice())
+            }?;
+        }
+        Ok(allocation)
+    }
+
+    /// Like [`Self::zeroed`], but on a GPU the caller must write every element before any is read.
+    #[track_caller]
+    pub fn unspecified(space: &Space, label: &str, bytes: usize) -> Result<Self> {
+        match space.stream() {
+            Some(_) => Self::pooled(space, space.clone(), Memory::Device, label, bytes),
+            None => Self::on_host(space, label, bytes),
+        }
+    }
+
+    /// Host memory that `space` can copy to and from at full speed. Zeroed, unless the caller
+    /// promises to write every element before any is read.
+    #[track_caller]
+    pub fn mirror(space: &Space, label: &str, bytes: usize, zeroed: bool) -> Result<Self> {
+        if !space.is_gpu() {
+            return Self::on_host(space, label, bytes);
+        }
+        let allocation = Self::pooled(space, Space::threads(), Memory::Pinned, label, bytes)?;
+        if zeroed {
+            // SAFETY: the lease is this large, and no queued work uses it.
+            unsafe { allocation.address().write_bytes(0, bytes) };
+        }
+        Ok(allocation)
+    }
+
+    /// Zeroed memory of the same kind and label.
+    #[track_caller]
+    pub fn zeroed_like(&self, bytes: usize) -> Result<Self> {
+        match &self.backing {
+            Backing::Pooled(lease, gpu) if lease.is_pinned() => {
+                Self::mirror(gpu, &self.label, bytes, true)
+            }
+            _ => Self::zeroed(&self.space, &self.label, bytes),
+        }
+    }
+
+    #[track_caller]
+    fn pooled(
+        gpu: &Space,
+        space: Space,
+        memory: Memory,
+        label: &str,
+        bytes: usize,
+    ) -> Result<Self> {
+        let (stream, caller) =
+            (gpu.stream().expect("the caller saw a GPU"), std::panic::Location::caller());
+        let lease = stream
+            .lease(memory, bytes, &|| format!("view {label:?}"))
+            .map_err(|error| error.at(caller.file(), caller.line()))?;
+        Ok(Self {
+            label: label.into(),
+            space,
+            address: lease.address() as usize,
+            backing: Backing::Pooled(lease, gpu.clone()),
+        })
+    }
+
+    #[track_caller]
+    fn on_host(space: &Space, label: &str, bytes: usize) -> Result<Self> {
+        const HUGE_PAGE: usize = 2 << 20;
+        /// Arrays that all start on a page boundary would compete for the same cache sets.
+        const STAGGER: usize = 9 * Allocation::ALIGNMENT;
+        static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+
+        let found = if bytes < HUGE_PAGE {
+            let layout =
+                Layout::from_size_align(bytes.max(1), Self::ALIGNMENT).expect("the size is small");
+            // SAFETY: the size is not zero.
+            let address = unsafe { alloc::alloc_zeroed(layout) };
+            (!address.is_null()).then_some((address as usize, Backing::Heap(layout)))
+        } else {
+            let shift = MAPPINGS.fetch_add(1, Ordering::Relaxed) % 16 * STAGGER;
+            MmapMut::map_anon(bytes + shift).ok().map(|mut mapping| {
+                #[cfg(target_os = "linux")]
+                let _ = mapping.advise(memmap2::Advice::HugePage);
+                (mapping.as_mut_ptr() as usize + shift, Backing::Mapping(mapping))
+            })
+        };
+        let Some((address, backing)) = found else {
+            return Err(Error::new(
+                ErrorKind::OutOfMemory,
+                format!("no room on the host for the {bytes} bytes of view {label:?}"),
+            ));
+        };
+        Ok(Self { label: label.into(), space: space.clone(), address, backing })
+    }
+
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    pub fn address(&self) -> *mut u8 {
+        self.address as *mut u8
+    }
+
+    /// What a task lists to use this memory, if a GPU can reach it.
+    pub fn touch(&self, access: Access) -> Option<Touch<'_>> {
+        match &self.backing {
+            Backing::Pooled(lease, _) => Some(Touch { lease, access, label: Some(&self.label) }),
+            _ => None,
+        }
+    }
+
+    /// Waits for the queued copies that stand in the host's way.
+    pub fn wait(&self, access: Access) -> Result<()> {
+        self.touch(access).map_or(Ok(()), |touch| touch.lease.history().wait(access))
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Backing::Heap(layout) = self.backing {
+            // SAFETY: `on_host` allocated this address with this layout.
+            unsafe { alloc::dealloc(self.address(), layout) };
+        }
+    }
+}

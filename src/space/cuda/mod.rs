@@ -1,0 +1,225 @@
+//! NVIDIA's driver, through cudarc's bindings.
+
+mod nvrtc;
+
+use std::{
+    ffi::{CStr, c_void},
+    ptr::null_mut,
+    sync::LazyLock,
+};
+
+use cudarc::driver::{
+    DriverError, result,
+    sys::{self, CUdevice_attribute as Attribute, CUresult},
+};
+
+use super::{
+    compiler::Compiler,
+    driver::{BLOCK_THREADS, Driver, Handle, Memory, Properties, Vendor},
+    select::unavailable,
+};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The markers of `cuLaunchKernel`'s `extra` list, which cuda.h defines as macros.
+const LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
+const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
+
+pub struct Cuda;
+
+fn system(error: DriverError) -> Error {
+    let text = error.error_string().map_or("".into(), CStr::to_string_lossy);
+    Error::unplaced(ErrorKind::System, format!("CUDA reports {:?}: {text}", error.0))
+}
+
+impl Vendor for Cuda {
+    fn name(&self) -> &'static str {
+        "cuda"
+    }
+
+    fn device_file(&self) -> &'static str {
+        "/dev/nvidiactl"
+    }
+
+    fn device_count(&self) -> Result<usize> {
+        // SAFETY: loading the driver's library runs only its own initialisers.
+        static IS_INSTALLED: LazyLock<bool> = LazyLock::new(|| unsafe { sys::is_culib_present() });
+
+        if !*IS_INSTALLED {
+            return Err(unavailable(
+                "libcuda was not found; install NVIDIA's driver, version 525 or later",
+            ));
+        }
+        match result::init().and_then(|()| result::device::get_count()) {
+            Ok(count) => Ok(count as usize),
+            Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => Ok(0),
+            Err(error) => Err(unavailable(format!(
+                "NVIDIA's driver did not start ({:?}); reinstall it or reboot",
+                error.0
+            ))),
+        }
+    }
+
+    fn open(&self, index: usize) -> Result<(Box<dyn Driver>, Properties)> {
+        let device = result::device::get(index as i32).map_err(system)?;
+        // SAFETY: `device` came from the driver just now.
+        let attribute =
+            |which| unsafe { result::device::get_attribute(device, which) }.map_err(system);
+        let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let properties = Properties {
+            model: result::device::get_name(device).map_err(system)?,
+            architecture: format!("sm_{major}{minor}"),
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+                as usize,
+            max_blocks: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)? as usize,
+        };
+        // SAFETY: as above. The context is never released, so it stays valid.
+        let context = unsafe { result::primary_ctx::retain(device) }.map_err(system)?;
+        Ok((Box::new(Context(context as usize)), properties))
+    }
+
+    fn compiler(&self) -> &'static dyn Compiler {
+        &nvrtc::Nvrtc
+    }
+}
+
+/// A device's primary context, which other CUDA libraries in the process share.
+struct Context(usize);
+
+impl Context {
+    fn call<T>(&self, call: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
+        // SAFETY: the context lives as long as the process.
+        unsafe { result::ctx::set_current(self.0 as sys::CUcontext) }
+            .and_then(|()| call())
+            .map_err(system)
+    }
+}
+
+// Each call below is sound under the contract of `Driver`.
+#[allow(clippy::undocumented_unsafe_blocks)]
+impl Driver for Context {
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<*mut u8>> {
+        const PINNED: u32 = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+
+        self.call(|| {
+            let address = match memory {
+                Memory::Device => {
+                    unsafe { result::malloc_sync(bytes) }.map(|address| address as *mut u8)
+                }
+                Memory::Pinned => {
+                    unsafe { result::malloc_host(bytes, PINNED) }.map(<*mut c_void>::cast)
+                }
+            };
+            match address {
+                Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Ok(None),
+                other => other.map(Some),
+            }
+        })
+    }
+
+    unsafe fn free(&self, memory: Memory, address: *mut u8) -> Result<()> {
+        self.call(|| match memory {
+            Memory::Device => unsafe { result::free_sync(address as sys::CUdeviceptr) },
+            Memory::Pinned => unsafe { result::free_host(address.cast()) },
+        })
+    }
+
+    fn create_stream(&self) -> Result<Handle> {
+        self.call(|| result::stream::create(result::stream::StreamKind::NonBlocking))
+            .map(|stream| Handle(stream as usize))
+    }
+
+    unsafe fn destroy_stream(&self, stream: Handle) -> Result<()> {
+        self.call(|| unsafe { result::stream::destroy(stream.0 as _) })
+    }
+
+    unsafe fn synchronise(&self, stream: Handle) -> Result<()> {
+        self.call(|| unsafe { result::stream::synchronize(stream.0 as _) })
+    }
+
+    unsafe fn is_idle(&self, stream: Handle) -> Result<bool> {
+        self.call(|| match unsafe { sys::cuStreamQuery(stream.0 as _) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            other => other.result().map(|()| true),
+        })
+    }
+
+    fn create_event(&self) -> Result<Handle> {
+        self.call(|| result::event::create(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING))
+            .map(|event| Handle(event as usize))
+    }
+
+    unsafe fn destroy_event(&self, event: Handle) -> Result<()> {
+        self.call(|| unsafe { result::event::destroy(event.0 as _) })
+    }
+
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Result<()> {
+        self.call(|| unsafe { result::event::record(event.0 as _, stream.0 as _) })
+    }
+
+    unsafe fn wait_on_stream(&self, stream: Handle, event: Handle) -> Result<()> {
+        let flags = sys::CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
+        self.call(|| unsafe { result::stream::wait_event(stream.0 as _, event.0 as _, flags) })
+    }
+
+    unsafe fn wait_on_host(&self, event: Handle) -> Result<()> {
+        self.call(|| unsafe { result::event::synchronize(event.0 as _) })
+    }
+
+    unsafe fn copy(
+        &self,
+        stream: Handle,
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
+        self.call(|| {
+            unsafe { sys::cuMemcpyAsync(to as _, from as _, bytes, stream.0 as _) }.result()
+        })
+    }
+
+    unsafe fn zero(&self, stream: Handle, to: *mut u8, bytes: usize) -> Result<()> {
+        self.call(|| unsafe { result::memset_d8_async(to as _, 0, bytes, stream.0 as _) })
+    }
+
+    unsafe fn load(&self, binary: &[u8], entry: &CStr) -> Result<Handle> {
+        self.call(|| unsafe {
+            let module = result::module::load_data(binary.as_ptr().cast())?;
+            result::module::get_function(module, entry.to_owned())
+        })
+        .map(|function| Handle(function as usize))
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        blocks: u32,
+        parameters: &[u8],
+    ) -> Result<()> {
+        let (threads, bytes) = (BLOCK_THREADS as u32, parameters.len());
+        let mut extra: [*mut c_void; 5] = [
+            LAUNCH_PARAM_BUFFER_POINTER as _,
+            parameters.as_ptr() as _,
+            LAUNCH_PARAM_BUFFER_SIZE as _,
+            &raw const bytes as _,
+            null_mut(),
+        ];
+        self.call(|| unsafe {
+            sys::cuLaunchKernel(
+                function.0 as _,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                0,
+                stream.0 as _,
+                null_mut(),
+                extra.as_mut_ptr(),
+            )
+            .result()
+        })
+    }
+}

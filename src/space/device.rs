@@ -1,0 +1,141 @@
+//! What the streams of one GPU share: the driver, the memory pools and the loaded kernels.
+
+use std::{ffi::CString, sync::Arc};
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{
+    KernelSource, Stream,
+    compiler::{self, Compiler},
+    driver::{Driver, Handle, Memory, Properties, Vendor},
+    pool::{Lease, Pool},
+};
+use crate::{error::Result, kernel::Check};
+
+/// Equal keys mean equal source.
+pub type KernelKey = SmallVec<[usize; 24]>;
+
+/// A kernel's source, and what the host needs to explain its faults.
+pub struct Generated {
+    pub source: KernelSource,
+    pub label: Option<&'static str>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub(super) function: Handle,
+    pub(super) number: usize,
+}
+
+#[derive(Default)]
+struct Kernels {
+    by_key: FxHashMap<KernelKey, Kernel>,
+    by_number: Vec<(Option<&'static str>, Vec<Check>)>,
+}
+
+pub struct Device {
+    name: String,
+    properties: Properties,
+    driver: Arc<dyn Driver>,
+    compiler: &'static dyn Compiler,
+    device_pool: Arc<Pool>,
+    pinned_pool: Arc<Pool>,
+    kernels: RwLock<Kernels>,
+}
+
+impl Device {
+    /// A device stays open for the life of the process.
+    pub(super) fn open(vendor: &dyn Vendor, index: usize) -> Result<Arc<Self>> {
+        static OPEN: Mutex<Vec<Arc<Device>>> = Mutex::new(Vec::new());
+
+        let (name, mut open) = (format!("{}:{index}", vendor.name()), OPEN.lock());
+        if let Some(device) = open.iter().find(|device| device.name == name) {
+            return Ok(device.clone());
+        }
+        let (compiler, (driver, properties)) = (vendor.compiler(), vendor.open(index)?);
+        compiler.version()?;
+        compiler.options(&properties.architecture, false)?;
+
+        let driver = Arc::<dyn Driver>::from(driver);
+        let [device_pool, pinned_pool] =
+            [Memory::Device, Memory::Pinned].map(|memory| Pool::new(driver.clone(), memory));
+        let device = Arc::new(Self {
+            name,
+            properties,
+            driver,
+            compiler,
+            device_pool,
+            pinned_pool,
+            kernels: RwLock::default(),
+        });
+        open.push(device.clone());
+        Ok(device)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    pub(super) fn driver(&self) -> &Arc<dyn Driver> {
+        &self.driver
+    }
+
+    pub(super) fn pool(&self, memory: Memory) -> &Arc<Pool> {
+        match memory {
+            Memory::Device => &self.device_pool,
+            Memory::Pinned => &self.pinned_pool,
+        }
+    }
+
+    pub fn owns(&self, lease: &Lease) -> bool {
+        lease.is_from(&self.device_pool) || lease.is_from(&self.pinned_pool)
+    }
+
+    pub(super) fn release_memory(&self) -> Result<()> {
+        self.device_pool.release().and(self.pinned_pool.release())
+    }
+
+    pub(super) fn check(&self, kernel: usize, check: usize) -> (Option<&'static str>, Check) {
+        let (label, checks) = &self.kernels.read().by_number[kernel];
+        (*label, checks[check])
+    }
+}
+
+impl Stream {
+    /// The kernel with this key, which is generated, compiled and loaded at its first use.
+    pub fn kernel(
+        &self,
+        key: &KernelKey,
+        generate: impl FnOnce() -> Result<Generated>,
+    ) -> Result<Kernel> {
+        let device = self.device();
+        if let Some(kernel) = device.kernels.read().by_key.get(key) {
+            return Ok(*kernel);
+        }
+
+        // No lock is held meanwhile, so other threads go on launching and compiling.
+        let Generated { source, label, checks } = generate()?;
+        self.statistics().sources_generated += 1;
+        let built = compiler::build(device.compiler, &source, &device.properties.architecture)?;
+        self.statistics().kernels_compiled += u64::from(!built.was_cached);
+
+        let kernels = &mut *device.kernels.write();
+        if let Some(kernel) = kernels.by_key.get(key) {
+            return Ok(*kernel);
+        }
+        let entry = CString::new(source.entry).expect("an entry's name is an identifier");
+        // SAFETY: the binary is the compiler's own output, or matched its hash.
+        let function = unsafe { device.driver.load(&built.binary, &entry) }?;
+        let kernel = Kernel { function, number: kernels.by_number.len() };
+        kernels.by_number.push((label, checks));
+        kernels.by_key.insert(key.clone(), kernel);
+        Ok(kernel)
+    }
+}

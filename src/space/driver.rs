@@ -1,0 +1,79 @@
+//! All that sokko asks of a GPU vendor.
+
+use std::ffi::CStr;
+
+use super::compiler::Compiler;
+use crate::error::Result;
+
+/// Threads in every block; `BLOCK_THREADS` in `kernels/types.hpp`.
+pub const BLOCK_THREADS: usize = 256;
+
+/// A stream, event or function of the vendor's.
+#[derive(Clone, Copy)]
+pub struct Handle(pub usize);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    Device,
+    /// Page-locked host memory, which the device reaches at the same address.
+    Pinned,
+}
+
+pub struct Properties {
+    pub model: String,
+    pub architecture: String,
+    pub multiprocessors: usize,
+    /// The most blocks in one launch.
+    pub max_blocks: usize,
+}
+
+pub trait Vendor: Sync {
+    /// What its spaces are called.
+    fn name(&self) -> &'static str;
+
+    /// Exists where the operating system has one of its GPUs.
+    fn device_file(&self) -> &'static str;
+
+    /// Fails if its libraries are missing or broken.
+    fn device_count(&self) -> Result<usize>;
+
+    fn open(&self, index: usize) -> Result<(Box<dyn Driver>, Properties)>;
+
+    fn compiler(&self) -> &'static dyn Compiler;
+}
+
+/// One device. Its methods may be called from any thread.
+///
+/// Those that are `unsafe` need handles that this driver made and has not destroyed, and memory
+/// that stays valid until the stream has finished with it.
+pub trait Driver: Send + Sync {
+    /// Gives `None` if memory has run out.
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<*mut u8>>;
+    unsafe fn free(&self, memory: Memory, address: *mut u8) -> Result<()>;
+
+    fn create_stream(&self) -> Result<Handle>;
+    unsafe fn destroy_stream(&self, stream: Handle) -> Result<()>;
+    unsafe fn synchronise(&self, stream: Handle) -> Result<()>;
+    unsafe fn is_idle(&self, stream: Handle) -> Result<bool>;
+
+    fn create_event(&self) -> Result<Handle>;
+    unsafe fn destroy_event(&self, event: Handle) -> Result<()>;
+    unsafe fn record(&self, stream: Handle, event: Handle) -> Result<()>;
+    unsafe fn wait_on_stream(&self, stream: Handle, event: Handle) -> Result<()>;
+    unsafe fn wait_on_host(&self, event: Handle) -> Result<()>;
+
+    unsafe fn copy(&self, stream: Handle, to: *mut u8, from: *const u8, bytes: usize)
+    -> Result<()>;
+    unsafe fn zero(&self, stream: Handle, to: *mut u8, bytes: usize) -> Result<()>;
+
+    /// The module stays loaded for the life of the process.
+    unsafe fn load(&self, binary: &[u8], entry: &CStr) -> Result<Handle>;
+    /// `parameters` is laid out as a C struct of the function's parameters.
+    unsafe fn launch(
+        &self,
+        stream: Handle,
+        function: Handle,
+        blocks: u32,
+        parameters: &[u8],
+    ) -> Result<()>;
+}

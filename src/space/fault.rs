@@ -1,0 +1,120 @@
+//! The host's side of `kernels/fault.hpp`: turns the record of a failed check into an error.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::{Kernel, Stream, device::Device, driver::Memory, pool::Lease};
+use crate::error::{Error, ErrorKind, Result};
+
+#[repr(C)]
+struct FaultRecord {
+    kernel: AtomicU64,
+    check: AtomicU64,
+    label: AtomicU64,
+    axis: AtomicU64,
+    index: AtomicU64,
+    extent: AtomicU64,
+    is_written: AtomicU64,
+}
+
+/// The size of `Counters`.
+const COUNTER_BYTES: usize = 8;
+
+pub struct Faults {
+    counters: Lease,
+    record: Lease,
+    /// A kernel knows a label by its address, and its view may be gone when it fails.
+    labels: Mutex<FxHashMap<usize, Arc<str>>>,
+}
+
+impl Faults {
+    pub fn new(device: &Device) -> Result<Self> {
+        let lease = |memory, bytes| match device.pool(memory).lease(bytes, None)? {
+            Some((lease, _)) => Ok(lease),
+            None => Err(Error::unplaced(
+                ErrorKind::OutOfMemory,
+                format!("no room for a stream on {}", device.name()),
+            )),
+        };
+        let (counters, record) = (
+            lease(Memory::Device, COUNTER_BYTES)?,
+            lease(Memory::Pinned, size_of::<FaultRecord>())?,
+        );
+        // SAFETY: the lease is this large, and no one else has it.
+        unsafe { record.address().write_bytes(0, size_of::<FaultRecord>()) };
+        Ok(Self { counters, record, labels: Mutex::default() })
+    }
+
+    fn record(&self) -> &FaultRecord {
+        // SAFETY: `new` initialised it, and every field is atomic.
+        unsafe { &*self.record.address().cast() }
+    }
+
+    pub fn counters(&self) -> (*mut u8, usize) {
+        (self.counters.address(), COUNTER_BYTES)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.record().is_written.load(Ordering::Acquire) != 0
+    }
+
+    /// Keeps the labels of a launch. A program that never waits but keeps making views is made to
+    /// wait now and then, so that old labels can go.
+    pub fn remember<'a>(
+        &self,
+        used: impl Iterator<Item = &'a Arc<str>>,
+        drain: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        const MOST_KEPT: usize = 1 << 14;
+
+        let mut labels = self.labels.lock();
+        if labels.len() > MOST_KEPT {
+            drain()?;
+            let blamed = self.record().label.load(Ordering::Acquire) as usize;
+            labels.retain(|address, _| *address == blamed);
+        }
+        for label in used {
+            labels.entry(label.as_ptr() as usize).or_insert_with(|| label.clone());
+        }
+        Ok(())
+    }
+
+    /// The stream must be idle.
+    pub fn take(&self, device: &Device) -> Option<Error> {
+        let record = self.record();
+        if record.is_written.swap(0, Ordering::AcqRel) == 0 {
+            return None;
+        }
+        let [kernel, check, label, axis, index, extent] = [
+            &record.kernel,
+            &record.check,
+            &record.label,
+            &record.axis,
+            &record.index,
+            &record.extent,
+        ]
+        .map(|field| field.load(Ordering::Acquire) as usize);
+        let ((kernel_label, check), labels) = (device.check(kernel, check), self.labels.lock());
+        Some(
+            check
+                .error(labels.get(&label).map_or("", |label| label), axis, index, extent)
+                .in_kernel(kernel_label),
+        )
+    }
+}
+
+impl Stream {
+    /// The `Control` that a launch of `kernel` on this stream starts its parameters with.
+    pub fn control(&self, kernel: Kernel) -> [usize; 3] {
+        [
+            self.faults.counters.address() as usize,
+            self.faults.record.address() as usize,
+            kernel.number,
+        ]
+    }
+}

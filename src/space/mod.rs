@@ -1,0 +1,153 @@
+//! Where kernels run and views live.
+//!
+//! A GPU space is one [`Stream`] of one [`Device`]. All work reaches it as a [`Task`] with a list of
+//! the memory that it reads and writes, and only [`driver::Driver`] knows the vendor.
+
+mod allocation;
+mod cache;
+mod compiler;
+mod cuda;
+mod device;
+mod driver;
+mod fault;
+mod history;
+mod host;
+mod mailbox;
+mod pool;
+mod select;
+mod source;
+mod statistics;
+mod stream;
+
+use std::{fmt, sync::Arc};
+
+pub(crate) use allocation::{Allocation, Residence};
+pub(crate) use device::{Generated, Kernel, KernelKey};
+pub(crate) use driver::{BLOCK_THREADS, Memory, Properties};
+pub(crate) use history::{Access, Touch};
+pub(crate) use host::Host;
+pub(crate) use mailbox::Mailbox;
+pub use source::KernelSource;
+pub(crate) use source::Observer;
+pub use statistics::Statistics;
+pub(crate) use stream::{Stream, Task};
+
+use crate::error::Result;
+
+/// A place to run kernels and keep views: one thread, a thread pool, or a stream of a GPU.
+///
+/// Clones share the stream.
+#[derive(Clone)]
+pub struct Space {
+    executor: Executor,
+    observer: Option<Arc<Observer>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Executor {
+    Host(Host),
+    Gpu(Arc<Stream>),
+}
+
+impl Space {
+    fn new(executor: Executor) -> Self {
+        Self { executor, observer: Observer::from_environment() }
+    }
+
+    /// The calling thread.
+    pub fn serial() -> Self {
+        Self::new(Executor::Host(Host::Serial))
+    }
+
+    /// The rayon pool that the caller is in, or else rayon's global pool.
+    pub fn threads() -> Self {
+        Self::new(Executor::Host(Host::Threads(None)))
+    }
+
+    /// A rayon pool of the caller's own.
+    pub fn threads_in(pool: Arc<rayon::ThreadPool>) -> Self {
+        Self::new(Executor::Host(Host::Threads(Some(pool))))
+    }
+
+    /// A space on the same device whose work may overlap with this one's.
+    pub fn new_stream(&self) -> Result<Self> {
+        let executor = match &self.executor {
+            Executor::Gpu(stream) => Executor::Gpu(Stream::new(stream.device().clone())?),
+            host => host.clone(),
+        };
+        Ok(Self { executor, observer: self.observer.clone() })
+    }
+
+    /// This space, but showing `show` the GPU source of each distinct kernel that it launches.
+    pub fn with_source_hook(&self, show: impl Fn(&KernelSource) + Send + Sync + 'static) -> Self {
+        Self { executor: self.executor.clone(), observer: Some(Arc::new(Observer::showing(show))) }
+    }
+
+    /// Waits for all work launched on this space, and returns the first error of a kernel.
+    pub fn fence(&self) -> Result<()> {
+        self.stream().map_or(Ok(()), |stream| stream.fence())
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.stream().is_some()
+    }
+
+    /// The hardware behind this space, in words.
+    pub fn description(&self) -> String {
+        match &self.executor {
+            Executor::Host(host) => host.description(),
+            Executor::Gpu(stream) => {
+                let Properties { model, architecture, .. } = stream.device().properties();
+                format!("{model} ({architecture})")
+            }
+        }
+    }
+
+    /// Counts of the costly things that this space has done.
+    pub fn statistics(&self) -> Statistics {
+        self.stream().map(|stream| *stream.statistics()).unwrap_or_default()
+    }
+
+    /// Gives the memory that the device's pools hold for reuse back to the system.
+    pub fn release_memory(&self) -> Result<()> {
+        self.stream().map_or(Ok(()), |stream| stream.device().release_memory())
+    }
+
+    pub(crate) fn executor(&self) -> &Executor {
+        &self.executor
+    }
+
+    pub(crate) fn stream(&self) -> Option<&Arc<Stream>> {
+        match &self.executor {
+            Executor::Gpu(stream) => Some(stream),
+            Executor::Host(_) => None,
+        }
+    }
+
+    pub(crate) fn observer(&self) -> Option<&Observer> {
+        self.observer.as_deref()
+    }
+
+    /// The memory that this space's kernels reach.
+    pub(crate) fn residence(&self) -> Residence<'_> {
+        self.stream().map_or(Residence::Host, |stream| Residence::Device(stream.device().name()))
+    }
+}
+
+/// The name that [`Space::named`] takes.
+impl fmt::Display for Space {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match &self.executor {
+            Executor::Host(Host::Serial) => "serial",
+            Executor::Host(Host::Threads(_)) => "threads",
+            Executor::Gpu(stream) => stream.device().name(),
+        })
+    }
+}
+
+impl fmt::Debug for Space {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Space({self})")
+    }
+}

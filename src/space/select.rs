@@ -1,0 +1,73 @@
+//! Opens a space by its name, or the best that the machine has.
+
+use std::{env, path::Path};
+
+use super::{Executor, Space, Stream, cuda::Cuda, device::Device, driver::Vendor};
+use crate::error::{Error, ErrorKind, Result};
+
+const OVERRIDE: &str = "SOKKO_SPACE";
+
+/// In the order in which [`Space::best`] tries them.
+pub(super) const VENDORS: [&dyn Vendor; 1] = [&Cuda];
+
+impl Space {
+    /// The space that `SOKKO_SPACE` names, or else the first GPU, or else the CPU's threads.
+    pub fn best() -> Result<Self> {
+        if let Some(name) = env::var_os(OVERRIDE).filter(|name| !name.is_empty()) {
+            return Self::named(&name.to_string_lossy())
+                .map_err(|error| unavailable(format!("{OVERRIDE}: {error}")));
+        }
+        for vendor in VENDORS {
+            // The kernel driver's device file shows a GPU even where its libraries are missing.
+            let found = vendor.device_count();
+            if matches!(found, Ok(1..))
+                || (found.is_err() && Path::new(vendor.device_file()).exists())
+            {
+                return Self::gpu(vendor, 0).map_err(|error| {
+                    unavailable(format!(
+                        "a GPU is present but unusable: {error}; {OVERRIDE}=threads runs on the CPU"
+                    ))
+                });
+            }
+        }
+        Ok(Self::threads())
+    }
+
+    /// The space called `serial`, `threads`, `cuda` or `cuda:N`.
+    pub fn named(name: &str) -> Result<Self> {
+        let tidied = name.trim().to_ascii_lowercase();
+        let (kind, index) = tidied.split_once(':').unwrap_or((&tidied, "0"));
+        match (
+            tidied.as_str(),
+            VENDORS.into_iter().find(|vendor| vendor.name() == kind),
+            index.parse(),
+        ) {
+            ("serial", ..) => Ok(Self::serial()),
+            ("threads", ..) => Ok(Self::threads()),
+            (_, Some(vendor), Ok(index)) => Self::gpu(vendor, index),
+            _ => Err(unavailable(format!(
+                "no space is called {name:?}; use serial, threads, cuda[:N] or hip[:N]"
+            ))),
+        }
+    }
+
+    /// A new stream on the NVIDIA GPU with this index.
+    pub fn cuda(index: usize) -> Result<Self> {
+        Self::gpu(&Cuda, index)
+    }
+
+    fn gpu(vendor: &'static dyn Vendor, index: usize) -> Result<Self> {
+        let count = vendor.device_count()?;
+        if index >= count {
+            let name = vendor.name();
+            return Err(unavailable(format!(
+                "there is no {name}:{index}: the driver sees {count} device(s)"
+            )));
+        }
+        Ok(Self::new(Executor::Gpu(Stream::new(Device::open(vendor, index)?)?)))
+    }
+}
+
+pub(super) fn unavailable(message: impl Into<String>) -> Error {
+    Error::unplaced(ErrorKind::Unavailable, message)
+}

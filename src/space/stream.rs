@@ -1,0 +1,277 @@
+//! A queue of GPU work, whose tasks are numbered from one.
+
+use std::sync::{
+    Arc, Weak,
+    atomic::{AtomicU64, Ordering},
+};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{
+    Kernel, Statistics, Touch,
+    device::Device,
+    driver::{Driver, Handle, Memory},
+    fault::Faults,
+    pool::Lease,
+};
+use crate::error::{Error, ErrorKind, Result};
+
+pub enum Task<'a> {
+    Launch { kernel: Kernel, blocks: usize, parameters: &'a [u8] },
+    Copy { to: *mut u8, from: *const u8, bytes: usize },
+    Zero { to: *mut u8, bytes: usize },
+}
+
+pub struct Stream {
+    device: Arc<Device>,
+    handle: Handle,
+    submitted: AtomicU64,
+    finished: AtomicU64,
+    /// Held while a task is queued, so that numbers follow the order of the queue.
+    queueing: Mutex<Vec<Upstream>>,
+    pub(super) faults: Faults,
+    statistics: Mutex<Statistics>,
+}
+
+/// Another stream that this one has waited for.
+struct Upstream {
+    stream: Weak<Stream>,
+    task: u64,
+    /// Whether its results were used here, so that its faults are this stream's too.
+    is_source: bool,
+}
+
+pub struct Event {
+    driver: Arc<dyn Driver>,
+    handle: Handle,
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the handle's only owner; waits that are already queued stay valid.
+        let _ = unsafe { self.driver.destroy_event(self.handle) };
+    }
+}
+
+impl Stream {
+    pub(super) fn new(device: Arc<Device>) -> Result<Arc<Self>> {
+        let faults = Faults::new(&device)?;
+        let stream = Arc::new(Self {
+            handle: device.driver().create_stream()?,
+            device,
+            submitted: AtomicU64::new(0),
+            finished: AtomicU64::new(0),
+            queueing: Mutex::default(),
+            faults,
+            statistics: Mutex::default(),
+        });
+        stream.rearm()?;
+        Ok(stream)
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    pub fn statistics(&self) -> MutexGuard<'_, Statistics> {
+        self.statistics.lock()
+    }
+
+    /// Memory with unspecified contents. `purpose` names it if there is none left.
+    pub fn lease(
+        &self,
+        memory: Memory,
+        bytes: usize,
+        purpose: &dyn Fn() -> String,
+    ) -> Result<Lease> {
+        let Some((lease, is_new)) = self.device.pool(memory).lease(bytes, Some(self))? else {
+            let place =
+                if memory == Memory::Pinned { "pinned host memory" } else { self.device.name() };
+            return Err(Error::unplaced(
+                ErrorKind::OutOfMemory,
+                format!("no room on {place} for the {bytes} bytes of {}", purpose()),
+            ));
+        };
+        self.statistics().allocations += u64::from(is_new);
+        Ok(lease)
+    }
+
+    /// Queues `task` after all work, on any stream, that it conflicts with.
+    ///
+    /// # Safety
+    /// The task uses no memory but what `touches` lists, as listed, and this stream's own.
+    pub unsafe fn submit(self: &Arc<Self>, task: Task<'_>, touches: &[Touch<'_>]) -> Result<()> {
+        let driver = self.device.driver();
+        let conflicts: Vec<_> = touches
+            .iter()
+            .flat_map(|touch| touch.lease.history().conflicts(self, touch.access))
+            .collect();
+        let mut upstreams = self.queueing.lock();
+        for (other, task, is_source) in &conflicts {
+            self.follow(&mut upstreams, other, *task, *is_source)?;
+        }
+
+        // SAFETY: the histories below keep the touched memory from reuse until the task is done.
+        unsafe {
+            match task {
+                Task::Launch { kernel, blocks, parameters } => {
+                    self.faults.remember(touches.iter().filter_map(|touch| touch.label), || {
+                        self.synchronise()
+                    })?;
+                    driver.launch(self.handle, kernel.function, blocks as u32, parameters)?;
+                    self.statistics().launches += 1;
+                }
+                Task::Copy { to, from, bytes } => driver.copy(self.handle, to, from, bytes)?,
+                Task::Zero { to, bytes } => driver.zero(self.handle, to, bytes)?,
+            }
+        }
+        let number = self.submitted.fetch_add(1, Ordering::AcqRel) + 1;
+        drop(upstreams);
+
+        // Without an event the host waits for the whole stream, which is right too.
+        let involves_host = touches.iter().any(|touch| touch.lease.is_pinned());
+        let event = involves_host.then(|| self.mark().ok().map(Arc::new)).flatten();
+        touches.iter().for_each(|touch| {
+            touch.lease.history().record(self, number, touch.access, event.clone())
+        });
+        Ok(())
+    }
+
+    fn follow(
+        &self,
+        upstreams: &mut Vec<Upstream>,
+        other: &Arc<Self>,
+        task: u64,
+        is_source: bool,
+    ) -> Result<()> {
+        upstreams.retain(|upstream| upstream.stream.strong_count() > 0);
+        let position = upstreams
+            .iter()
+            .position(|upstream| upstream.stream.as_ptr() == Arc::as_ptr(other))
+            .unwrap_or_else(|| {
+                upstreams.push(Upstream { stream: Arc::downgrade(other), task: 0, is_source });
+                upstreams.len() - 1
+            });
+
+        let upstream = &mut upstreams[position];
+        upstream.is_source |= is_source;
+        if upstream.task < task {
+            let reached = other.submitted.load(Ordering::Acquire);
+            let event = other.mark()?;
+            // SAFETY: both handles are alive.
+            unsafe { self.device.driver().wait_on_stream(self.handle, event.handle) }?;
+            upstream.task = reached;
+        }
+        Ok(())
+    }
+
+    /// An event after everything queued so far.
+    fn mark(&self) -> Result<Event> {
+        let driver = self.device.driver();
+        let event = Event { driver: driver.clone(), handle: driver.create_event()? };
+        // SAFETY: both handles are alive.
+        unsafe { driver.record(self.handle, event.handle) }.map(|()| event)
+    }
+
+    pub fn fence(&self) -> Result<()> {
+        self.synchronise()?;
+        self.take_fault()
+    }
+
+    fn synchronise(&self) -> Result<()> {
+        let submitted = self.submitted.load(Ordering::Acquire);
+        // SAFETY: the handle is alive.
+        unsafe { self.device.driver().synchronise(self.handle) }?;
+        self.finished.fetch_max(submitted, Ordering::AcqRel);
+        Ok(())
+    }
+
+    pub(super) fn wait_for(&self, task: u64, its_end: Option<&Event>) -> Result<()> {
+        match its_end {
+            _ if self.has_finished(task) => Ok(()),
+            // SAFETY: the handle is alive.
+            Some(event) => unsafe { event.driver.wait_on_host(event.handle) }.map(|()| {
+                self.finished.fetch_max(task, Ordering::AcqRel);
+            }),
+            None => self.synchronise(),
+        }
+    }
+
+    pub(super) fn is_idle(&self) -> Result<bool> {
+        // SAFETY: the handle is alive.
+        unsafe { self.device.driver().is_idle(self.handle) }
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    pub(super) fn has_finished(&self, task: u64) -> bool {
+        self.finished.load(Ordering::Acquire) >= task
+    }
+
+    /// Whether `task` is finished and has left no fault to pass on.
+    pub(super) fn is_past(&self, task: u64) -> bool {
+        task == 0 || (self.has_finished(task) && !self.faults.is_pending())
+    }
+
+    /// Reports, once, a kernel that failed here or on a stream whose results were used here.
+    pub(super) fn take_fault(&self) -> Result<()> {
+        let mut sources = self.sources();
+        let mut searched = 0;
+        while let Some(source) = sources.get(searched).cloned() {
+            source.take_own_fault()?;
+            let further = source.sources();
+            sources.extend(
+                further
+                    .into_iter()
+                    .filter(|next| !next.is(self))
+                    .filter(|next| !sources.iter().any(|known| known.is(next)))
+                    .collect::<Vec<_>>(),
+            );
+            searched += 1;
+        }
+        self.take_own_fault()
+    }
+
+    fn sources(&self) -> Vec<Arc<Self>> {
+        self.queueing
+            .lock()
+            .iter()
+            .filter(|upstream| upstream.is_source)
+            .filter_map(|upstream| upstream.stream.upgrade())
+            .collect()
+    }
+
+    fn take_own_fault(&self) -> Result<()> {
+        if !self.faults.is_pending() {
+            return Ok(());
+        }
+        // The record is read and reset while nothing runs and nothing can be queued.
+        let _queueing = self.queueing.lock();
+        self.synchronise()?;
+        let fault = self.faults.take(&self.device);
+        self.rearm()?;
+        fault.map_or(Ok(()), Err)
+    }
+
+    fn rearm(&self) -> Result<()> {
+        let (counters, bytes) = self.faults.counters();
+        // SAFETY: the counters are this stream's own, and it waits for itself before dropping them.
+        unsafe { self.device.driver().zero(self.handle, counters, bytes) }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if let Err(error) =
+            self.synchronise().and_then(|()| self.faults.take(&self.device).map_or(Ok(()), Err))
+        {
+            eprintln!(
+                "sokko: a space was dropped with an error that no fence or read had returned: {error}"
+            );
+        }
+        // SAFETY: this is the handle's only owner.
+        let _ = unsafe { self.device.driver().destroy_stream(self.handle) };
+    }
+}

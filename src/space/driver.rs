@@ -1,6 +1,6 @@
 //! All that sokko asks of a GPU vendor.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 
 use super::compiler::Compiler;
 use crate::error::Result;
@@ -76,4 +76,18 @@ pub trait Driver: Send + Sync {
         blocks: u32,
         parameters: &[u8],
     ) -> Result<()>;
+}
+
+/// The `extra` list through which a launch takes its parameters as one buffer. The vendors agree on
+/// its markers, all but the last.
+pub fn launch_extra(parameters: &[u8], bytes: &usize, end: usize) -> [*mut c_void; 5] {
+    const BUFFER_POINTER: usize = 1;
+    const BUFFER_SIZE: usize = 2;
+    [
+        BUFFER_POINTER as _,
+        parameters.as_ptr() as _,
+        BUFFER_SIZE as _,
+        std::ptr::from_ref(bytes) as _,
+        end as _,
+    ]
 }

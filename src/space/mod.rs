@@ -10,6 +10,7 @@ mod cuda;
 mod device;
 mod driver;
 mod fault;
+mod hip;
 mod history;
 mod host;
 mod mailbox;

@@ -2,13 +2,13 @@
 
 use std::{env, path::Path};
 
-use super::{Executor, Space, Stream, cuda::Cuda, device::Device, driver::Vendor};
+use super::{Executor, Space, Stream, cuda::Cuda, device::Device, driver::Vendor, hip::Hip};
 use crate::error::{Error, ErrorKind, Result};
 
 const OVERRIDE: &str = "SOKKO_SPACE";
 
 /// In the order in which [`Space::best`] tries them.
-pub(super) const VENDORS: [&dyn Vendor; 1] = [&Cuda];
+pub(super) const VENDORS: [&dyn Vendor; 2] = [&Cuda, &Hip];
 
 impl Space {
     /// The space that `SOKKO_SPACE` names, or else the first GPU, or else the CPU's threads.
@@ -33,7 +33,7 @@ impl Space {
         Ok(Self::threads())
     }
 
-    /// The space called `serial`, `threads`, `cuda` or `cuda:N`.
+    /// The space called `serial`, `threads`, `cuda`, `cuda:N`, `hip` or `hip:N`.
     pub fn named(name: &str) -> Result<Self> {
         let tidied = name.trim().to_ascii_lowercase();
         let (kind, index) = tidied.split_once(':').unwrap_or((&tidied, "0"));
@@ -54,6 +54,11 @@ impl Space {
     /// A new stream on the NVIDIA GPU with this index.
     pub fn cuda(index: usize) -> Result<Self> {
         Self::gpu(&Cuda, index)
+    }
+
+    /// A new stream on the AMD GPU with this index.
+    pub fn hip(index: usize) -> Result<Self> {
+        Self::gpu(&Hip, index)
     }
 
     fn gpu(vendor: &'static dyn Vendor, index: usize) -> Result<Self> {

@@ -23,12 +23,14 @@ pub struct KernelSource {
 }
 
 impl KernelSource {
-    /// Compiles it for an architecture such as `sm_90`, which needs no GPU.
+    /// Compiles it for an architecture such as `sm_90` or `gfx942`, which needs no GPU.
     pub fn compile(&self, architecture: &str) -> Result<Vec<u8>> {
         let mut compilers = VENDORS.into_iter().map(|vendor| vendor.compiler());
         let compiler =
             compilers.find(|compiler| compiler.targets(architecture)).ok_or_else(|| {
-                unavailable(format!("{architecture:?} is no GPU architecture; one is \"sm_90\""))
+                unavailable(format!(
+                    "{architecture:?} is no GPU architecture; such as sm_90 or gfx942"
+                ))
             })?;
         Ok(compiler::build(compiler, self, architecture)?.binary)
     }

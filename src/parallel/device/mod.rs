@@ -16,7 +16,7 @@ use super::{
     operand::{Operand, Packed},
 };
 use crate::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     kernel::{
         tree::{Callee, Function},
         witness::{Describe, Signature},
@@ -126,6 +126,12 @@ fn enqueue<'a>(
     target: Target<'_>,
     accept: &dyn Fn(),
 ) -> Result<Option<Mailbox<'a>>> {
+    if plan.blocks > stream.device().properties().max_blocks {
+        return Err(Error::unplaced(
+            ErrorKind::TooLarge,
+            "the range is more than this GPU can scan in one launch",
+        ));
+    }
     let scratch_bytes = plan.scratch_bytes();
     let scratch = (scratch_bytes > 0)
         .then(|| {

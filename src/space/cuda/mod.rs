@@ -15,14 +15,10 @@ use cudarc::driver::{
 
 use super::{
     compiler::Compiler,
-    driver::{BLOCK_THREADS, Driver, Handle, Memory, Properties, Vendor},
+    driver::{BLOCK_THREADS, Driver, Handle, Memory, Properties, Vendor, launch_extra},
     select::unavailable,
 };
 use crate::error::{Error, ErrorKind, Result};
-
-/// The markers of `cuLaunchKernel`'s `extra` list, which cuda.h defines as macros.
-const LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
-const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
 
 pub struct Cuda;
 
@@ -186,6 +182,7 @@ impl Driver for Context {
         self.call(|| unsafe {
             let module = result::module::load_data(binary.as_ptr().cast())?;
             result::module::get_function(module, entry.to_owned())
+                .inspect_err(|_| _ = result::module::unload(module))
         })
         .map(|function| Handle(function as usize))
     }
@@ -198,13 +195,7 @@ impl Driver for Context {
         parameters: &[u8],
     ) -> Result<()> {
         let (threads, bytes) = (BLOCK_THREADS as u32, parameters.len());
-        let mut extra: [*mut c_void; 5] = [
-            LAUNCH_PARAM_BUFFER_POINTER as _,
-            parameters.as_ptr() as _,
-            LAUNCH_PARAM_BUFFER_SIZE as _,
-            &raw const bytes as _,
-            null_mut(),
-        ];
+        let mut extra = launch_extra(parameters, &bytes, 0);
         self.call(|| unsafe {
             sys::cuLaunchKernel(
                 function.0 as _,

@@ -1,0 +1,51 @@
+//! The behavioural suite. Every test runs on the space that `SOKKO_SPACE` names.
+
+mod access;
+mod arithmetic;
+mod dual_view;
+mod errors;
+mod items;
+mod language;
+mod ranges;
+mod reduce;
+mod scale;
+mod scan;
+mod source;
+mod spaces;
+mod views;
+
+use sokko::prelude::*;
+
+/// A stream of its own, so that no test sees another's errors or counters.
+fn space() -> Space {
+    Space::best().unwrap()
+}
+
+/// A view whose element at each index is `value(index)`.
+fn tabulated<T: Element, const R: usize>(
+    space: &Space,
+    label: &str,
+    layout: impl Into<Layout<R>>,
+    value: impl FnMut([usize; R]) -> T,
+) -> View<T, R> {
+    let mut host = HostView::zeros(label, layout).unwrap();
+    host.fill_with(value);
+    host.to_space(space).unwrap()
+}
+
+/// Asserts that a kernel stores, for each index below `$count`, what the same code gives natively.
+macro_rules! agrees_with_rust {
+    ($count:expr, |$index:ident| $body:expr) => {{
+        let space = $crate::space();
+        let expected: Vec<_> = (0..$count).map(|$index: usize| $body).collect();
+        let mut results = $crate::zeros_like(&space, &expected);
+        parallel_for!(space, 0..$count, each(&mut results), |$index, stored| *stored = $body)
+            .unwrap();
+        assert_eq!(results.to_vec().unwrap(), expected);
+    }};
+}
+use agrees_with_rust;
+
+fn zeros_like<T: Element>(space: &Space, elements: &[T]) -> View<T, 1> {
+    View::zeros(space, "results", [elements.len()]).unwrap()
+}

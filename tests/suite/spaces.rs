@@ -1,0 +1,137 @@
+//! Names, streams, pools and caches.
+
+use std::{env, fs, process::Command, sync::Arc};
+
+use rayon::prelude::*;
+use sokko::{ErrorKind, prelude::*};
+
+use crate::{space, tabulated};
+
+#[test]
+fn a_space_opens_by_its_own_name() {
+    for name in ["serial", "threads", &space().to_string()] {
+        assert_eq!(Space::named(&format!(" {} ", name.to_uppercase())).unwrap().to_string(), name);
+    }
+}
+
+#[test]
+fn missing_spaces_are_errors() {
+    for name in ["gpu", "cuda:x", "threads:2", "cuda:99", "hip:99"] {
+        assert_eq!(Space::named(name).unwrap_err().kind(), ErrorKind::Unavailable);
+    }
+    insta::assert_snapshot!(Space::named("gpu").unwrap_err());
+}
+
+#[test]
+fn the_callers_pool_sets_the_thread_count() {
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap());
+    assert_eq!(Space::threads_in(pool.clone()).description(), "5 CPU threads");
+    assert_eq!(pool.install(|| Space::threads().description()), "5 CPU threads");
+}
+
+#[test]
+fn launches_from_inside_rayon() {
+    let space = space();
+    let sums: Vec<_> = (0..16_usize)
+        .into_par_iter()
+        .map(|n| parallel_reduce!(space, 0..20_000, Sum, |_| n).unwrap())
+        .collect();
+    assert_eq!(sums, Vec::from_iter((0..16).map(|n| 20_000 * n)));
+}
+
+#[test]
+fn streams_wait_for_each_others_reads_and_writes() {
+    #[kernel]
+    fn slowly(value: u64) -> u64 {
+        let mut mixed = value;
+        for _ in 0..2001 {
+            mixed = !mixed.rotate_left(32).swap_bytes();
+        }
+        (!mixed).swap_bytes().rotate_left(32)
+    }
+
+    let (first, n) = (space(), 512);
+    let second = first.new_stream().unwrap();
+    let (mut x, mut y) =
+        (tabulated(&first, "x", [n], |_| 0_u64), tabulated(&second, "y", [n], |_| 0_u64));
+    for _ in 0..4 {
+        parallel_for!(first, 0..n, each(&mut x), |_, x| *x = slowly(*x) + 1).unwrap();
+        parallel_for!(second, 0..n, each(&mut y), |i, y| *y = slowly(*y) + x[i]).unwrap();
+    }
+    assert_eq!(y.to_vec().unwrap(), vec![1 + 2 + 3 + 4; n]);
+}
+
+#[test]
+fn a_view_outlives_its_space_and_work_outlives_its_view() {
+    let result = {
+        let space = space();
+        let (input, mut result) = (
+            tabulated(&space, "input", [100], |[i]| i),
+            View::zeros(&space, "result", [100]).unwrap(),
+        );
+        parallel_for!(space, 0..100, each(&mut result), |i, result| *result = input[i]).unwrap();
+        drop(input);
+        View::<usize, 1>::zeros(&space.new_stream().unwrap(), "reused", [100])
+            .unwrap()
+            .to_vec()
+            .unwrap();
+        result
+    };
+    assert_eq!(result.to_vec().unwrap(), Vec::from_iter(0..100));
+}
+
+/// Runs one ignored test of this binary in a process of its own, and gives what it printed.
+fn alone(test: &str, cache: &std::path::Path) -> String {
+    let mut command = Command::new(env::current_exe().unwrap());
+    let output = command
+        .args(["--exact", test, "--ignored", "--nocapture"])
+        .env("SOKKO_CACHE_DIR", cache)
+        .env_remove("SOKKO_COMPILE_FOR")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "another test runs it"]
+fn child_steady_state() {
+    let space = space();
+    let mut x = View::<f32, 1>::zeros(&space, "x", [10_000]).unwrap();
+    let mut round = || {
+        let mut scratch = View::<f32, 1>::zeros(&space, "scratch", [10_000]).unwrap();
+        parallel_for!(space, 0..10_000, each(&mut x), |_, x| *x += 1.0).unwrap();
+        parallel_scan!(space, 0..10_000, each(&mut scratch), Sum, |i| x[i], |_, sum, prefix| {
+            *sum = prefix.inclusive
+        })
+        .unwrap();
+        parallel_reduce!(space, 0..10_000, Max, |i| scratch[i]).unwrap()
+    };
+    assert_eq!(round(), 10_000.0);
+    let warm = space.statistics();
+    assert_eq!((0..20).map(|_| round()).last(), Some(210_000.0));
+
+    let steady = space.statistics();
+    assert_eq!(
+        (steady.allocations, steady.sources_generated),
+        (warm.allocations, warm.sources_generated)
+    );
+    assert_eq!(steady.launches - warm.launches, if space.is_gpu() { 60 } else { 0 });
+    println!("compiled {}.", steady.kernels_compiled);
+}
+
+#[test]
+fn a_steady_state_allocates_nothing_and_a_warm_cache_compiles_nothing() {
+    let (cache, kernels) = (tempfile::tempdir().unwrap(), if space().is_gpu() { 3 } else { 0 });
+    let compiles = |count: usize| {
+        alone("spaces::child_steady_state", cache.path()).contains(&format!("compiled {count}."))
+    };
+    assert!(compiles(kernels));
+    assert!(compiles(0));
+
+    for file in fs::read_dir(cache.path()).unwrap().map(|entry| entry.unwrap().path()) {
+        let contents = fs::read(&file).unwrap();
+        fs::write(file, &contents[..contents.len() / 2]).unwrap();
+    }
+    assert!(compiles(kernels));
+}

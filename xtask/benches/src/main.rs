@@ -1,0 +1,129 @@
+//! Prints each row's time beside its peers', all from this one run.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use serde::Serialize;
+use sokko::Space;
+use sokko_bench::{Bar, ROWS, copy, timing::median_micros};
+
+const PEERS: [&str; 2] = ["kokkos", "cub"];
+
+/// Times sokko on the GPU and the CPU, or only on the space that SOKKO_SPACE names
+#[derive(Parser)]
+struct Options {
+    /// Runs only the rows whose id contains this
+    #[arg(default_value = "")]
+    filter: String,
+    /// Also writes the results to this file
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Where the peer programs are
+    #[arg(long, value_name = "FOLDER")]
+    peers: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Measured {
+    id: &'static str,
+    space: String,
+    micros: f64,
+    peers: BTreeMap<&'static str, f64>,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    ensure!(
+        ROWS.iter().any(|row| row.id.contains(&options.filter)),
+        "no row's id contains {:?}",
+        options.filter
+    );
+    let best = Space::best()?;
+    let cpu = (best.is_gpu() && env::var_os("SOKKO_SPACE").is_none()).then(Space::threads);
+
+    let mut results = Vec::new();
+    for space in [best].into_iter().chain(cpu) {
+        measure(&space, &options, &mut results)?;
+    }
+    match &options.json {
+        Some(file) => fs::write(file, serde_json::to_string_pretty(&results)? + "\n")
+            .with_context(|| format!("writing {}", file.display())),
+        None => Ok(()),
+    }
+}
+
+fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Result<()> {
+    let kind = space.to_string().split(':').next().unwrap_or_default().to_owned();
+    let bytes_per_micro = copy(space)
+        .map_err(anyhow::Error::from)
+        .and_then(|mut copy| Ok(copy.bytes().unwrap_or(0) as f64 / median_micros(&mut *copy)?))?;
+    println!("\n{space}: {}, copying at {:.0} GB/s", space.description(), bytes_per_micro / 1e3);
+    println!(
+        "{:<12}{:>12}{:>12}{:>12}{:>12}{:>10}  bar",
+        "id", "sokko us", "kokkos us", "cub us", "floor us", "speed-up"
+    );
+
+    for row in ROWS.iter().filter(|row| row.id.contains(&options.filter)) {
+        let Some(bar) = row.bar(space) else { continue };
+        let mut workload = (row.workload)(space)?;
+        let micros = median_micros(&mut *workload).context(row.id)?;
+        let mut peers = BTreeMap::from_iter(
+            workload.bytes().map(|bytes| ("floor", bytes as f64 / bytes_per_micro)),
+        );
+        drop(workload);
+        space.release_memory()?;
+
+        for peer in PEERS {
+            peers.extend(
+                time_peer(&options.peers.join(format!("{peer}-{kind}")), row.id)?
+                    .map(|micros| (peer, micros)),
+            );
+        }
+        let measured = Measured { id: row.id, space: kind.clone(), micros, peers };
+        print_row(&measured, bar);
+        results.push(measured);
+    }
+    Ok(())
+}
+
+fn time_peer(program: &Path, id: &str) -> Result<Option<f64>> {
+    if !program.exists() {
+        return Ok(None);
+    }
+    // The binding that Kokkos asks for.
+    let output = Command::new(program)
+        .arg(id)
+        .envs([("OMP_PROC_BIND", "spread"), ("OMP_PLACES", "threads")])
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "{} {id} failed: {}",
+        program.display(),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8(output.stdout)?.lines().next_back().map(str::parse).transpose()?)
+}
+
+fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {
+    let time = |name| {
+        peers.get(name).map_or(if name == peer { "absent" } else { "" }.to_owned(), |micros| {
+            format!("{micros:.2}")
+        })
+    };
+    let (speed_up, verdict) = match peers.get(peer).map(|theirs| theirs / micros) {
+        Some(ratio) => (format!("{ratio:.2}"), if ratio >= bar { "met" } else { "MISSED" }),
+        None => (String::new(), "not judged"),
+    };
+    println!(
+        "{id:<12}{micros:>12.2}{:>12}{:>12}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
+        time("kokkos"),
+        time("cub"),
+        time("floor")
+    );
+}

@@ -1,0 +1,33 @@
+// CUB's side of the benchmark. Its scratch memory is allocated before the clock starts.
+#include <thrust/device_vector.h>
+#include <thrust/host_vector.h>
+
+#include <cub/cub.cuh>
+#include <string>
+
+#include "timing.hpp"
+
+double scan() {
+  constexpr int COUNT = 1 << 28;
+  thrust::host_vector<std::uint32_t> values(COUNT);
+  std::uint32_t total = 0;
+  for (int i = 0; i < COUNT; ++i) total += values[i] = random_count(i);
+  thrust::device_vector<std::uint32_t> input = values, output(COUNT);
+
+  std::size_t bytes = 0;
+  auto run = [&](void* scratch) {
+    require(cub::DeviceScan::InclusiveSum(scratch, bytes, input.data().get(), output.data().get(),
+                                          COUNT) == cudaSuccess,
+            "launch");
+    require(cudaDeviceSynchronize() == cudaSuccess, "fence");
+  };
+  run(nullptr);
+  thrust::device_vector<char> scratch(bytes);
+  const double micros = median_micros([&] { run(scratch.data().get()); });
+  require(output.back() == total, "scan");
+  return micros;
+}
+
+int main(int count, char** arguments) {
+  if (count == 2 && std::string(arguments[1]) == "scan") std::printf("%f\n", scan());
+}

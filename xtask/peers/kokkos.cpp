@@ -1,0 +1,167 @@
+// Kokkos's side of the benchmark: its default space, layouts and policies.
+#include <Kokkos_Core.hpp>
+#include <Kokkos_DualView.hpp>
+#include <cmath>
+#include <map>
+#include <string>
+
+#include "timing.hpp"
+
+using Index = std::int64_t;
+using Range = Kokkos::RangePolicy<>;
+using Box = Kokkos::MDRangePolicy<Kokkos::Rank<3>>;
+
+constexpr bool ON_GPU =
+    !Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible;
+constexpr Index LARGE = ON_GPU ? 1 << 28 : 1 << 26, SMALL = 1 << 14;
+constexpr Index CUBE_SIDE = ON_GPU ? 512 : 384, SQUARE_SIDE = 8192;
+constexpr int LAUNCHES = 200;
+
+template <class View>
+View randomised(View view, Index seed) {
+  double* data = view.data();
+  Kokkos::parallel_for(
+      Range(0, view.span()), KOKKOS_LAMBDA(Index i) { data[i] = random_real(i + (seed << 32)); });
+  return view;
+}
+
+Kokkos::View<double*> vector(Index length, Index seed) {
+  return randomised(Kokkos::View<double*>("vector", length), seed);
+}
+
+Kokkos::View<double***> cube() {
+  return randomised(Kokkos::View<double***>("cube", CUBE_SIDE, CUBE_SIDE, CUBE_SIDE), 0);
+}
+
+template <class View, class... Indices>
+auto element(View view, Indices... indices) {
+  typename View::non_const_value_type value;
+  Kokkos::deep_copy(value, Kokkos::subview(view, indices...));
+  return value;
+}
+
+template <class Work>
+double fenced(Work work) {
+  return median_micros([&] {
+    work();
+    Kokkos::fence();
+  });
+}
+
+bool is_near(double value, double expected, double tolerance) {
+  return std::abs(value - expected) <= tolerance * std::abs(expected);
+}
+
+double triad() {
+  auto a = vector(LARGE, 0), b = vector(LARGE, 1), c = vector(LARGE, 2);
+  auto kernel = KOKKOS_LAMBDA(Index i) { a(i) = b(i) + 0.4 * c(i); };
+  const double micros = fenced([&] { Kokkos::parallel_for(Range(0, LARGE), kernel); });
+  require(
+      is_near(element(a, LARGE - 1), element(b, LARGE - 1) + 0.4 * element(c, LARGE - 1), 1e-12),
+      "triad");
+  return micros;
+}
+
+template <Index LENGTH>
+double dot() {
+  auto x = vector(LENGTH, 0), y = vector(LENGTH, 1);
+  auto kernel = KOKKOS_LAMBDA(Index i, double& sum) { sum += x(i) * y(i); };
+  double total = 0;
+  // A reduction to the host has waited already, so a fence would only add to Kokkos's time.
+  const double micros =
+      median_micros([&] { Kokkos::parallel_reduce(Range(0, LENGTH), kernel, total); });
+  require(is_near(total, LENGTH / 4.0, 0.05), "dot");
+  return micros;
+}
+
+double launch() {
+  auto x = vector(SMALL, 0);
+  Kokkos::View<double*> y("y", SMALL);
+  auto kernel = KOKKOS_LAMBDA(Index i) { y(i) += 0.5 * x(i); };
+  int launches = 0;
+  const double micros = fenced([&] {
+    for (int launch = 0; launch < LAUNCHES; ++launch, ++launches)
+      Kokkos::parallel_for(Range(0, SMALL), kernel);
+  });
+  require(is_near(element(y, 7), launches * 0.5 * element(x, 7), 1e-9), "launch");
+  return micros / LAUNCHES;
+}
+
+double stencil() {
+  auto u = cube(), out = cube();
+  auto kernel = KOKKOS_LAMBDA(Index i, Index j, Index k) {
+    out(i, j, k) = u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) + u(i, j + 1, k) +
+                   u(i, j, k - 1) + u(i, j, k + 1) - 6.0 * u(i, j, k);
+  };
+  constexpr Index END = CUBE_SIDE - 1;
+  const double micros =
+      fenced([&] { Kokkos::parallel_for(Box({1, 1, 1}, {END, END, END}), kernel); });
+  double expected = -6.0 * element(u, 5, 5, 5);
+  for (int side : {4, 6})
+    expected += element(u, side, 5, 5) + element(u, 5, side, 5) + element(u, 5, 5, side);
+  require(is_near(element(out, 5, 5, 5), expected, 1e-9), "stencil");
+  return micros;
+}
+
+double reduce_3d() {
+  auto u = cube();
+  auto kernel = KOKKOS_LAMBDA(Index i, Index j, Index k, double& sum) { sum += u(i, j, k); };
+  double total = 0;
+  const double micros = median_micros([&] {
+    Kokkos::parallel_reduce(Box({0, 0, 0}, {CUBE_SIDE, CUBE_SIDE, CUBE_SIDE}), kernel, total);
+  });
+  require(is_near(total, u.size() / 2.0, 0.01), "reduce-3d");
+  return micros;
+}
+
+double transpose() {
+  auto rows =
+      randomised(Kokkos::View<double**, Kokkos::LayoutRight>("rows", SQUARE_SIDE, SQUARE_SIDE), 0);
+  Kokkos::View<double**, Kokkos::LayoutLeft> columns("columns", SQUARE_SIDE, SQUARE_SIDE);
+  const double micros = fenced([&] { Kokkos::deep_copy(columns, rows); });
+  require(element(columns, 3, 8000) == element(rows, 3, 8000), "transpose");
+  return micros;
+}
+
+double scan() {
+  Kokkos::View<std::uint32_t*> input("input", LARGE), output("output", LARGE);
+  std::uint32_t total = 0;
+  Kokkos::parallel_reduce(
+      Range(0, LARGE),
+      KOKKOS_LAMBDA(Index i, std::uint32_t& sum) { sum += input(i) = random_count(i); }, total);
+  auto kernel = KOKKOS_LAMBDA(Index i, std::uint32_t& sum, bool is_final) {
+    sum += input(i);
+    if (is_final) output(i) = sum;
+  };
+  const double micros = fenced([&] { Kokkos::parallel_scan(Range(0, LARGE), kernel); });
+  require(element(output, LARGE - 1) == total, "scan");
+  return micros;
+}
+
+// Syncs 256 MiB after the host has written one part in `PARTS`.
+template <Index PARTS>
+double dual() {
+  constexpr Index LENGTH = 1 << 25;
+  Kokkos::DualView<double*> dual("dual", LENGTH);
+  double value = 0;
+  auto write = [&] {
+    std::fill_n(dual.view_host().data(), LENGTH / PARTS, ++value);
+    dual.modify_host();
+  };
+  const double micros = median_micros(write, [&] {
+    dual.sync_device();
+    Kokkos::fence();
+  });
+  require(element(dual.view_device(), 0) == value, "dual");
+  return micros;
+}
+
+int main(int count, char** arguments) {
+  Kokkos::ScopeGuard kokkos;
+  const std::map<std::string, double (*)()> rows = {
+      {"triad", triad},         {"dot", dot<LARGE>},  {"dot-small", dot<SMALL>},
+      {"launch", launch},       {"stencil", stencil}, {"reduce-3d", reduce_3d},
+      {"transpose", transpose}, {"scan", scan},       {"dual-sync", dual<1>},
+      {"dual-patch", dual<100>}};
+  if (count == 2 && rows.count(arguments[1])) std::printf("%f\n", rows.at(arguments[1])());
+}

@@ -1,0 +1,16 @@
+// The start of the test program that holds all of the book's snippets.
+
+/// Runs the test called `name` again in a process of its own, where its output can be compared.
+fn check<T: std::process::Termination>(name: &str, main: fn() -> T, expected: &str) {
+    const MARK: &str = "<snippet>";
+
+    if std::env::var_os("SOKKO_SNIPPET").is_some() {
+        print!("{MARK}");
+        assert!(main().report() == std::process::ExitCode::SUCCESS);
+        return print!("{MARK}");
+    }
+    let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = itself.args(["--exact", name, "--nocapture"]).env("SOKKO_SNIPPET", "").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(String::from_utf8_lossy(&output.stdout).split(MARK).nth(1), Some(expected));
+}

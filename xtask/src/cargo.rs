@@ -1,0 +1,75 @@
+//! Builds with cargo, and finds what it made.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+/// Debug builds check for overflow and release builds wrap, so kernels differ between them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    Debug,
+    Release,
+}
+
+pub struct Artifact {
+    pub name: String,
+    pub kind: String,
+    pub path: PathBuf,
+}
+
+pub fn target_folder() -> PathBuf {
+    crate::root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+pub fn build(shell: &Shell, profile: Profile, selection: &[&str]) -> Result<Vec<Artifact>> {
+    let release = (profile == Profile::Release).then_some("--release");
+    let messages = cmd!(
+        shell,
+        "cargo build {release...} {selection...} --message-format json-render-diagnostics"
+    )
+    .quiet()
+    .read()?;
+
+    let artifact = |message: Value| {
+        let path = message["executable"].as_str().or(message["filenames"][0].as_str())?.into();
+        Some(Artifact {
+            name: message["target"]["name"].as_str()?.into(),
+            kind: message["target"]["kind"][0].as_str()?.into(),
+            path,
+        })
+    };
+    Ok(messages.lines().filter_map(|line| artifact(serde_json::from_str(line).ok()?)).collect())
+}
+
+pub fn find<'a>(artifacts: &'a [Artifact], name: &str) -> Result<&'a Path> {
+    artifacts
+        .iter()
+        .find(|artifact| artifact.name == name)
+        .map(|artifact| artifact.path.as_path())
+        .with_context(|| format!("cargo did not build {name}"))
+}
+
+/// The tests that run on any space, with the examples and libraries that they need.
+pub fn build_suite(shell: &Shell, profile: Profile) -> Result<Vec<Artifact>> {
+    build(
+        shell,
+        profile,
+        &[
+            "--package",
+            "sokko",
+            "--lib",
+            "--examples",
+            "--test",
+            "suite",
+            "--test",
+            "examples",
+            "--test",
+            "hip",
+        ],
+    )
+}

@@ -1,0 +1,99 @@
+//! Counts what passed, failed and was skipped.
+
+use std::{
+    env,
+    io::{self, Write},
+    time::Instant,
+};
+
+use anyhow::{Result, bail};
+use regex::Regex;
+use xshell::Cmd;
+
+pub struct Report<'a> {
+    filter: &'a str,
+    passed: usize,
+    failed: Vec<String>,
+    skipped: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(filter: &'a str) -> Self {
+        Self { filter, passed: 0, failed: Vec::new(), skipped: Vec::new() }
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        name.contains(self.filter)
+    }
+
+    /// Runs a check, which gives the number of tests that it passed.
+    pub fn check(&mut self, name: &str, check: impl FnOnce() -> Result<usize>) {
+        if !self.wants(name) {
+            return;
+        }
+        let start = Instant::now();
+        match check() {
+            Ok(tests) => {
+                println!("ok       {name} ({tests} in {:.0} s)", start.elapsed().as_secs_f64());
+                self.passed += tests;
+            }
+            Err(error) => {
+                println!("FAILED   {name}: {error:#}");
+                self.failed.push(name.to_owned());
+            }
+        }
+    }
+
+    /// Runs a check if what it needs can be had. In CI everything can.
+    pub fn check_with<T>(
+        &mut self,
+        name: &str,
+        need: impl FnOnce() -> Result<T>,
+        check: impl FnOnce(T) -> Result<usize>,
+    ) {
+        match self.wants(name).then(need) {
+            Some(Err(missing)) if env::var_os("CI").is_none() => {
+                self.skip(name, &format!("{missing:#}"))
+            }
+            Some(needed) => self.check(name, || check(needed?)),
+            None => {}
+        }
+    }
+
+    pub fn skip(&mut self, name: &str, reason: &str) {
+        if self.wants(name) {
+            println!("skipped  {name}: {reason}");
+            self.skipped.push(name.to_owned());
+        }
+    }
+
+    pub fn finish(self) -> Result<()> {
+        println!(
+            "\n{} passed, {} failed, {} skipped",
+            self.passed,
+            self.failed.len(),
+            self.skipped.len()
+        );
+        match (&self.failed[..], self.passed + self.skipped.len()) {
+            ([], 0) => bail!("no check's name contains {:?}", self.filter),
+            ([], _) => Ok(()),
+            (failed, _) => bail!("these failed: {}", failed.join("; ")),
+        }
+    }
+}
+
+/// Runs tests quietly unless they fail, and gives how many passed.
+pub fn tests(command: Cmd<'_>) -> Result<usize> {
+    let name = command.to_string();
+    let output = command.env("INSTA_UPDATE", "no").ignore_status().output()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let passed = Regex::new(r"(?m)^test result: ok\. (\d+) passed")?
+        .captures_iter(&printed)
+        .filter_map(|found| found[1].parse::<usize>().ok())
+        .sum();
+    if !output.status.success() || passed == 0 {
+        io::stdout().write_all(&[&output.stdout[..], &output.stderr].concat())?;
+        bail!("`{name}` ended with {} after {passed} passed", output.status);
+    }
+    Ok(passed)
+}

@@ -27,6 +27,17 @@ SOKKO_FUNCTION void barrier() { __syncwarp(); }
 
 }  // namespace warp
 
+// Hides a value from NVRTC's optimiser, at no cost in machine code. See `integer::hidden`.
+SOKKO_FUNCTION unsigned opaque(unsigned bits) {
+  asm("" : "+r"(bits));
+  return bits;
+}
+
+SOKKO_FUNCTION unsigned long long opaque(unsigned long long bits) {
+  asm("" : "+l"(bits));
+  return bits;
+}
+
 // For a loop that waits on another block.
 SOKKO_FUNCTION void back_off() { __nanosleep(100); }
 

@@ -23,6 +23,20 @@ constexpr T LOWEST = T(~HIGHEST<T>);
 template <class T>
 using Modular = If<(sizeof(T) < 4), u32, Unsigned<T>>;
 
+// CUDA 13.0 miscompiles two things, and each needs a value that it cannot see through:
+// - a loop that leaves when its unsigned counter is below its own start runs only once;
+// - negating -32768 in 16 bits and widening the result gives +32768.
+SOKKO_METHOD T hidden(T a) {
+  if constexpr (sizeof(T) == 16) {
+    return T(u128(opaque(u64(u128(a) >> 64))) << 64 | opaque(u64(a)));
+  } else {
+    return T(opaque(Modular<T>(a)));
+  }
+}
+
+SOKKO_METHOD bool less(T a, T b) { return a < (IS_SIGNED<T> ? b : hidden(b)); }
+SOKKO_METHOD T wrapped(Modular<T> result) { return T(sizeof(T) == 2 ? hidden(result) : result); }
+
 SOKKO_METHOD bool is_negative(T a) { return IS_SIGNED<T> && Signed<T>(a) < 0; }
 SOKKO_METHOD bool is_positive(T a) { return a > 0; }
 SOKKO_METHOD T signum(T a) { return T(int(is_positive(a)) - int(is_negative(a))); }
@@ -36,9 +50,9 @@ SOKKO_METHOD bool division_overflows(T a, T b) {
   return IS_SIGNED<T> && a == LOWEST<T> && b == T(-1);
 }
 
-SOKKO_METHOD T wrapping_add(T a, T b) { return T(Modular<T>(a) + Modular<T>(b)); }
-SOKKO_METHOD T wrapping_sub(T a, T b) { return T(Modular<T>(a) - Modular<T>(b)); }
-SOKKO_METHOD T wrapping_mul(T a, T b) { return T(Modular<T>(a) * Modular<T>(b)); }
+SOKKO_METHOD T wrapping_add(T a, T b) { return wrapped<T>(Modular<T>(a) + Modular<T>(b)); }
+SOKKO_METHOD T wrapping_sub(T a, T b) { return wrapped<T>(Modular<T>(a) - Modular<T>(b)); }
+SOKKO_METHOD T wrapping_mul(T a, T b) { return wrapped<T>(Modular<T>(a) * Modular<T>(b)); }
 SOKKO_METHOD T wrapping_div(T a, T b) { return division_overflows(a, b) ? a : T(a / b); }
 SOKKO_METHOD T wrapping_rem(T a, T b) { return division_overflows(a, b) ? T(0) : T(a % b); }
 SOKKO_METHOD T wrapping_neg(T a) { return wrapping_sub(T(0), a); }
@@ -68,12 +82,12 @@ SOKKO_FUNCTION Pair<T, bool> overflowing_shr(T a, By by) {
 
 SOKKO_METHOD Pair<T, bool> overflowing_add(T a, T b) {
   T sum = wrapping_add(a, b);
-  return {sum, (sum < a) != is_negative(b)};
+  return {sum, less(sum, a) != is_negative(b)};
 }
 
 SOKKO_METHOD Pair<T, bool> overflowing_sub(T a, T b) {
   T difference = wrapping_sub(a, b);
-  return {difference, (difference > a) != is_negative(b)};
+  return {difference, less(a, difference) != is_negative(b)};
 }
 
 SOKKO_METHOD Pair<T, bool> overflowing_mul(T a, T b) {

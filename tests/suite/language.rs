@@ -123,6 +123,29 @@ fn loops_of_every_kind() {
 }
 
 #[test]
+fn what_nvrtc_miscompiles_when_it_is_written_plainly() {
+    agrees_with_rust!(6, |i| {
+        let (start, mut rounds) = (u64::MAX - 1000 * i as u64, [0; 3]);
+        for step in 0..i as u64 + 2 {
+            if start.wrapping_add(step) < start {
+                break;
+            }
+            rounds[0] += 1;
+        }
+        for step in 0..i as u32 + 2 {
+            let Some(_) = (start as u32).checked_add(step) else { break };
+            rounds[1] += 1;
+        }
+        for position in i..=2 * i {
+            let Some(offset) = position.checked_sub(i) else { break };
+            rounds[2] += offset;
+        }
+        let lowest = i16::MIN + i as i16;
+        (rounds, 0_i16.wrapping_sub(lowest) as i64, lowest.wrapping_mul(-1) as i32, lowest.wrapping_div(-1) as i32, (!lowest).wrapping_add(1) as f32)
+    });
+}
+
+#[test]
 fn patterns_of_every_kind() {
     agrees_with_rust!(16, |i| {
         let by_range = match i as i32 - 3 {

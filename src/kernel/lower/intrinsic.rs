@@ -71,7 +71,7 @@ const GUARDS: &[Guard] = &[
         "integer::is_negative($0)",
         "argument of integer square root cannot be negative",
     ),
-    always("integer", &["clamp"], "$1 > $2", "min > max"),
+    always("integer", &["clamp"], "integer::less($2, $1)", "min > max"),
     always("real", &["clamp"], "!($1 <= $2)", "min > max, or either was NaN"),
     always("option", &["unwrap"], "!$0.some", "called `Option::unwrap()` on a `None` value"),
     overflow(&["add"], "integer::overflowing_add($0, $1).second", ADD_OVERFLOW),
@@ -94,7 +94,7 @@ const GUARDS: &[Guard] = &[
         "integer::overflowing_shr($0, $1).second",
         "attempt to shift right with overflow",
     ),
-    overflow(&["next_multiple_of"], "integer::next_multiple_of($0, $1) < $0", ADD_OVERFLOW),
+    overflow(&["next_multiple_of"], "integer::less(integer::next_multiple_of($0, $1), $0)", ADD_OVERFLOW),
     overflow(&["next_power_of_two"], "integer::next_power_of_two($0) == 0", ADD_OVERFLOW),
 ];
 

@@ -1,41 +1,64 @@
 //! The threads behind a host space.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rayon::ThreadPool;
+
+use super::standby::{Standby, Work};
 
 #[derive(Clone)]
 pub enum Host {
     Serial,
-    /// `None` stands for the pool that the caller is in.
-    Threads(Option<Arc<ThreadPool>>),
+    /// The pool that the caller is in.
+    Current,
+    Pool(Arc<ThreadPool>, Arc<Standby>),
 }
 
+static GLOBAL: LazyLock<Arc<Standby>> =
+    LazyLock::new(|| Standby::new(rayon::current_num_threads()));
+
 impl Host {
+    pub fn in_pool(pool: Arc<ThreadPool>) -> Self {
+        let standby = Standby::new(pool.current_num_threads());
+        Self::Pool(pool, standby)
+    }
+
     pub fn thread_count(&self) -> usize {
         match self {
             Self::Serial => 1,
-            Self::Threads(None) => rayon::current_num_threads(),
-            Self::Threads(Some(pool)) => pool.current_num_threads(),
+            Self::Current => rayon::current_num_threads(),
+            Self::Pool(pool, _) => pool.current_num_threads(),
         }
     }
 
-    /// Runs `work` `copies` times at once. The caller takes one copy, so work starts before any
-    /// thread of the pool has woken.
-    pub fn fork(&self, copies: usize, work: &(dyn Fn() + Sync)) {
-        fn spread<'scope>(
-            scope: &rayon::Scope<'scope>,
-            copies: usize,
-            work: &'scope (dyn Fn() + Sync),
-        ) {
-            (1..copies).for_each(|_| scope.spawn(|_| work()));
-            work();
+    /// `None` inside a pool, whose threads have other work to be ready for.
+    fn standby(&self) -> Option<&Arc<Standby>> {
+        match self {
+            _ if rayon::current_thread_index().is_some() => None,
+            Self::Serial => None,
+            Self::Current => Some(&GLOBAL),
+            Self::Pool(_, standby) => Some(standby),
+        }
+    }
+
+    /// Whether launches follow each other so closely that a fork will be cheap. Notes this launch.
+    pub fn is_in_burst(&self) -> bool {
+        self.standby().is_some_and(|standby| standby.note_launch())
+    }
+
+    /// Calls `work` once with each number below `copies`, at once as far as threads are free. The
+    /// caller takes the first, so work starts before any thread of the pool has woken.
+    pub fn fork(&self, copies: usize, work: &Work<'_>) {
+        fn spread<'scope>(scope: &rayon::Scope<'scope>, copies: usize, work: &'scope Work<'_>) {
+            (1..copies).for_each(|copy| scope.spawn(move |_| work(copy)));
+            work(0);
         }
 
-        match self {
-            Self::Serial => work(),
-            Self::Threads(None) => rayon::in_place_scope(|scope| spread(scope, copies, work)),
-            Self::Threads(Some(pool)) => pool.in_place_scope(|scope| spread(scope, copies, work)),
+        let pool = if let Self::Pool(pool, _) = self { Some(&**pool) } else { None };
+        match pool {
+            _ if self.standby().is_some_and(|standby| standby.try_fork(pool, copies, work)) => {}
+            Some(pool) => pool.in_place_scope(|scope| spread(scope, copies, work)),
+            None => rayon::in_place_scope(|scope| spread(scope, copies, work)),
         }
     }
 

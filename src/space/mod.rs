@@ -17,6 +17,7 @@ mod mailbox;
 mod pool;
 mod select;
 mod source;
+mod standby;
 mod statistics;
 mod stream;
 
@@ -30,6 +31,7 @@ pub(crate) use host::Host;
 pub(crate) use mailbox::Mailbox;
 pub use source::KernelSource;
 pub(crate) use source::Observer;
+pub(crate) use standby::spin_until;
 pub use statistics::Statistics;
 pub(crate) use stream::{Stream, Task};
 
@@ -62,12 +64,12 @@ impl Space {
 
     /// The rayon pool that the caller is in, or else rayon's global pool.
     pub fn threads() -> Self {
-        Self::new(Executor::Host(Host::Threads(None)))
+        Self::new(Executor::Host(Host::Current))
     }
 
     /// A rayon pool of the caller's own.
     pub fn threads_in(pool: Arc<rayon::ThreadPool>) -> Self {
-        Self::new(Executor::Host(Host::Threads(Some(pool))))
+        Self::new(Executor::Host(Host::in_pool(pool)))
     }
 
     /// A space on the same device whose work may overlap with this one's.
@@ -141,7 +143,7 @@ impl fmt::Display for Space {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(match &self.executor {
             Executor::Host(Host::Serial) => "serial",
-            Executor::Host(Host::Threads(_)) => "threads",
+            Executor::Host(_) => "threads",
             Executor::Gpu(stream) => stream.device().name(),
         })
     }

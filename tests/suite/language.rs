@@ -141,7 +141,13 @@ fn what_nvrtc_miscompiles_when_it_is_written_plainly() {
             rounds[2] += offset;
         }
         let lowest = i16::MIN + i as i16;
-        (rounds, 0_i16.wrapping_sub(lowest) as i64, lowest.wrapping_mul(-1) as i32, lowest.wrapping_div(-1) as i32, (!lowest).wrapping_add(1) as f32)
+        (
+            rounds,
+            0_i16.wrapping_sub(lowest) as i64,
+            lowest.wrapping_mul(-1) as i32,
+            lowest.wrapping_div(-1) as i32,
+            (!lowest).wrapping_add(1) as f32,
+        )
     });
 }
 

@@ -94,7 +94,11 @@ const GUARDS: &[Guard] = &[
         "integer::overflowing_shr($0, $1).second",
         "attempt to shift right with overflow",
     ),
-    overflow(&["next_multiple_of"], "integer::less(integer::next_multiple_of($0, $1), $0)", ADD_OVERFLOW),
+    overflow(
+        &["next_multiple_of"],
+        "integer::less(integer::next_multiple_of($0, $1), $0)",
+        ADD_OVERFLOW,
+    ),
     overflow(&["next_power_of_two"], "integer::next_power_of_two($0) == 0", ADD_OVERFLOW),
 ];
 

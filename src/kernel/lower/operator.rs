@@ -93,11 +93,19 @@ impl Lowering<'_> {
                 format!("integer::wrapping_{name}({})", codes.join(", "))
             }
             // Comparisons with a literal are safe from the fault that `less` avoids, and fold better.
-            (Class::Unsigned, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge, _, [left, right])
-                if !codes.iter().any(|code| code.starts_with(&format!("{}(", scalar.name))) =>
-            {
-                let (low, high) = if matches!(operator, Operator::Lt | Operator::Ge) { (left, right) } else { (right, left) };
-                let negation = if matches!(operator, Operator::Le | Operator::Ge) { "!" } else { "" };
+            (
+                Class::Unsigned,
+                Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge,
+                _,
+                [left, right],
+            ) if !codes.iter().any(|code| code.starts_with(&format!("{}(", scalar.name))) => {
+                let (low, high) = if matches!(operator, Operator::Lt | Operator::Ge) {
+                    (left, right)
+                } else {
+                    (right, left)
+                };
+                let negation =
+                    if matches!(operator, Operator::Le | Operator::Ge) { "!" } else { "" };
                 format!("{negation}integer::less({low}, {high})")
             }
             (Class::Float, Operator::Rem, ..) => format!("real::rem({})", codes.join(", ")),

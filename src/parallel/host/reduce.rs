@@ -6,7 +6,7 @@ use std::{marker::PhantomData, ops::Range};
 use super::{
     Plan, Worker,
     dispatch::{Loop, dispatch},
-    schedule::{self, Job},
+    schedule::{self, Job, WORTH_WAKING},
 };
 use crate::{
     error::Result,
@@ -55,7 +55,7 @@ pub fn reduce<const R: usize, A: Argument<R>, T: Value, Fold: Reducer<T>>(
 
     let (count, tree) = (plan.launch.count, Tree::over(plan.launch.count));
     let is_few_and_slow = R == 1
-        && plan.launch.site.pace.is_worth_forking(tree.block_length().min(count))
+        && plan.launch.site.pace.nanoseconds(tree.block_length().min(count)) > WORTH_WAKING
         && tree.blocks() < BLOCKS_PER_THREAD * plan.threads.thread_count();
     let (units, unit_length) =
         if is_few_and_slow { (count, 1) } else { (tree.blocks(), tree.block_length()) };

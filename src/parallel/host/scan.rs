@@ -5,13 +5,11 @@
 
 use std::{
     cell::{RefCell, UnsafeCell},
-    hint,
     marker::PhantomData,
     mem::MaybeUninit,
     ops::Range,
     slice,
     sync::atomic::{AtomicUsize, Ordering},
-    thread,
 };
 
 use super::{
@@ -27,6 +25,7 @@ use crate::{
         operand::Argument,
         reducers::{Prefix, Reducer},
     },
+    space::spin_until,
 };
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -53,15 +52,10 @@ impl<T: Copy> Relay<T> {
     /// Gives the total before `chunk`, or `None` if the launch has failed. Chunks are taken in
     /// order, so the thread that this waits for is already running.
     fn pass(&self, worker: &Worker, chunk: usize, extend: impl FnOnce(T) -> T) -> Option<T> {
-        const SPINS_BEFORE_YIELDING: usize = 2000;
-
-        for spins in 0.. {
-            if self.turn.load(Ordering::Acquire) == chunk {
-                break;
-            } else if worker.crew.has_stopped() {
-                return None;
-            }
-            if spins < SPINS_BEFORE_YIELDING { hint::spin_loop() } else { thread::yield_now() }
+        let is_due = || self.turn.load(Ordering::Acquire) == chunk;
+        spin_until(|| is_due() || worker.crew.has_stopped());
+        if !is_due() {
+            return None;
         }
         // SAFETY: it is this thread's turn.
         let total = unsafe { &mut *self.total.get() };

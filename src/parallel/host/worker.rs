@@ -19,7 +19,6 @@ const STRIPES: usize = 32;
 pub struct Crew {
     size: usize,
     has_stopped: AtomicBool,
-    finished: AtomicUsize,
     stripes: [Mutex<()>; STRIPES],
 }
 
@@ -28,7 +27,7 @@ impl Crew {
         Self {
             size,
             has_stopped: AtomicBool::new(false),
-            finished: AtomicUsize::new(0),
+
             stripes: [const { Mutex::new(()) }; STRIPES],
         }
     }
@@ -100,8 +99,8 @@ impl<'a> Worker<'a> {
     }
 
     /// Adds the private copies to their views.
-    pub(super) fn finish(self, plan: &Plan<'_>) {
-        let first_stripe = self.crew.finished.fetch_add(1, Relaxed) * STRIPES / self.crew.size;
+    pub(super) fn finish(self, plan: &Plan<'_>, copy: usize) {
+        let first_stripe = copy * STRIPES / self.crew.size;
         for operand in plan.launch.operands {
             let Operand::View(view, Mode::Accumulate(merge)) = operand else { continue };
             let Some(private) = self.buffer_for(view.data) else { continue };

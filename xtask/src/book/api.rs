@@ -23,7 +23,8 @@ pub fn listing(shell: &Shell) -> Result<BTreeSet<String>> {
             .run()?;
         let api = public_api::Builder::from_rustdoc_json(folder.join("doc").join(file))
             .omit_blanket_impls(true)
-            .omit_auto_trait_impls(true).include_function_parameter_names(true)
+            .omit_auto_trait_impls(true)
+            .include_function_parameter_names(true)
             .build()?;
 
         let is_impl = |line: &str| line.starts_with("impl") || line.starts_with("unsafe impl");
@@ -60,12 +61,16 @@ fn with_aliases(signature: &str) -> String {
         ("fn ViewBase<Shared<'a>, T, R, OnHost>", "fn HostRef<'a, T, R>"),
         ("fn ViewBase<Unique<'a>, T, R, OnHost>", "fn HostMut<'a, T, R>"),
     ];
-    ALIASES.iter().fold(signature.to_owned(), |signature, (spelled, alias)| signature.replace(spelled, alias))
+    ALIASES
+        .iter()
+        .fold(signature.to_owned(), |signature, (spelled, alias)| signature.replace(spelled, alias))
 }
 
 /// The path in a signature: `Type::method`, `name!` or `#[name]`.
 fn name_of(signature: &str) -> String {
-    const KEYWORDS: [&str; 11] = ["#[non_exhaustive]", "#[repr(transparent)]",
+    const KEYWORDS: [&str; 11] = [
+        "#[non_exhaustive]",
+        "#[repr(transparent)]",
         "pub",
         "unsafe",
         "const",

@@ -39,6 +39,6 @@ SOKKO_FUNCTION unsigned long long opaque(unsigned long long bits) {
 }
 
 // For a loop that waits on another block.
-SOKKO_FUNCTION void back_off() { __nanosleep(100); }
+SOKKO_FUNCTION void back_off() { __nanosleep(300); }
 
 }  // namespace sokko

@@ -12,7 +12,8 @@ namespace sokko {
 constexpr int LANES = 32;
 constexpr int RUNS = BLOCK_THREADS / LANES;
 
-// Where a reduction's values go. The result goes to the host if there is a mailbox.
+// Where a reduction's values go. The result goes to the host if there is a mailbox. With no
+// `partials` there is one block, or the host takes the results of all blocks and folds them.
 template <class T>
 struct Results {
   T* partials;
@@ -76,7 +77,8 @@ SOKKO_FUNCTION void finish_reduction(Control control, Results<T> results, T tota
                                      Combine combine) {
   total = fold_block(total, combine);
 
-  if (gridDim.x > 1) {
+  const bool folds_blocks = results.partials != nullptr;
+  if (folds_blocks) {
     __shared__ bool is_last;
     if (threadIdx.x == 0) {
       results.partials[blockIdx.x] = total;
@@ -97,7 +99,7 @@ SOKKO_FUNCTION void finish_reduction(Control control, Results<T> results, T tota
 
   if (threadIdx.x != 0) return;
   if (results.mailbox != nullptr) {
-    results.mailbox->write(1, total);
+    results.mailbox[folds_blocks ? 0 : blockIdx.x].write(1, total);
   } else {
     *results.result = total;
   }

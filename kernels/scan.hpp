@@ -13,55 +13,46 @@ namespace sokko {
 constexpr u32 TILE_TOTAL = 1;
 constexpr u32 TILE_PREFIX = 2;
 
+// With a memory sector to itself, a tile's stores do not queue behind its neighbours' polls.
+template <class T>
+struct alignas(32) TileState : Tagged<T> {};
+
 // `tickets` and `tiles` start out as zeros.
 template <class T>
 struct Scan {
   usize start, count;
   u64* tickets;
-  Tagged<T>* tiles;
+  TileState<T>* tiles;
   T* total;
 };
 
 // The fold of all tiles before `tile`, in lane 0. The whole of one warp calls this.
 template <class T, class Combine>
-SOKKO_FUNCTION T look_back(const Tagged<T>* tiles, usize tile, T identity, Combine combine) {
-  constexpr int ROUNDS = sizeof(T) <= 8 ? 128 / WARP_WIDTH : 1;
-  constexpr int WINDOW = ROUNDS * WARP_WIDTH;
-  __shared__ T window[WINDOW];
-  const int lane = threadIdx.x;
+SOKKO_FUNCTION T look_back(const TileState<T>* tiles, usize tile, T identity, Combine combine) {
+  __shared__ T window[WARP_WIDTH];
+  const usize distance = WARP_WIDTH - threadIdx.x;
 
   // Poll until the window holds a prefix with no gap after it. A tile with an earlier ticket is
-  // already running, so this ends.
+  // already running, so this ends. A wider window only adds traffic.
   int nearest;
-  for (bool is_first_try = true;; is_first_try = false) {
-    if (!is_first_try) back_off();
-    Pair<u32, T> seen[ROUNDS];
-#pragma unroll
-    for (int round = 0; round < ROUNDS; ++round) {
-      const usize distance = WINDOW - (round * WARP_WIDTH + lane);
-      seen[round] =
-          distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
+  while (true) {
+    const Pair<u32, T> seen = distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
+    const LaneMask prefixes = warp::ballot(seen.first == TILE_PREFIX);
+    const LaneMask gaps = warp::ballot(seen.first == Tagged<T>::EMPTY);
+    if (prefixes > gaps) {
+      nearest = integer::ilog2(prefixes);
+      window[threadIdx.x] = seen.second;
+      break;
     }
-
-    nearest = -1;
-    int last_gap = -1;
-#pragma unroll
-    for (int round = 0; round < ROUNDS; ++round) {
-      const LaneMask prefixes = warp::ballot(seen[round].first == TILE_PREFIX);
-      const LaneMask gaps = warp::ballot(seen[round].first == Tagged<T>::EMPTY);
-      if (prefixes != 0) nearest = round * WARP_WIDTH + integer::ilog2(prefixes);
-      if (gaps != 0) last_gap = round * WARP_WIDTH + integer::ilog2(gaps);
-      window[round * WARP_WIDTH + lane] = seen[round].second;
-    }
-    if (nearest > last_gap) break;
+    back_off();
   }
 
   warp::barrier();
   T prefix = identity;
-  if (lane == 0) {
+  if (threadIdx.x == 0) {
     prefix = window[nearest];
 #pragma unroll 8
-    for (int position = nearest + 1; position < WINDOW; ++position)
+    for (int position = nearest + 1; position < WARP_WIDTH; ++position)
       prefix = combine(prefix, window[position]);
   }
   return prefix;

@@ -127,14 +127,10 @@ pub unsafe trait Argument<const R: usize>: Sync {
     /// The index is in the checked range, and no other item for it is alive.
     unsafe fn item(cursor: &Self::Cursor, index: [usize; R]) -> Self::Item;
 
-    /// A strip is a run of indices along the fastest axis, from `first`.
+    /// A strip is a run of indices along the fastest axis, from `first`. After this call
+    /// the cursor serves that strip alone.
     #[inline(always)]
     fn open_strip(_cursor: &mut Self::Cursor, _first: [usize; R]) {}
-
-    /// # Safety
-    /// Follows `open_strip` and the `item` of each index of the strip.
-    #[inline(always)]
-    unsafe fn close_strip(_cursor: &mut Self::Cursor, _first: [usize; R], _length: usize) {}
 }
 
 // SAFETY: it gives nothing.
@@ -181,14 +177,5 @@ unsafe impl<const R: usize, First: Argument<R>, Rest: Argument<R>> Argument<R> f
     fn open_strip(cursor: &mut Self::Cursor, first: [usize; R]) {
         First::open_strip(&mut cursor.0, first);
         Rest::open_strip(&mut cursor.1, first);
-    }
-
-    #[inline(always)]
-    unsafe fn close_strip(cursor: &mut Self::Cursor, first: [usize; R], length: usize) {
-        // SAFETY: the caller's promise covers both.
-        unsafe {
-            First::close_strip(&mut cursor.0, first, length);
-            Rest::close_strip(&mut cursor.1, first, length);
-        }
     }
 }

@@ -50,12 +50,7 @@ impl Order {
         });
         let read = launch.site.hoisted.iter().filter_map(|read| {
             let Operand::View(view, _) = &launch.operands[read.operand] else { return None };
-            let mut strides = Strides::default();
-            for (view_axis, stride) in view.strides.iter().enumerate() {
-                if let Some(axis) = read.term(view_axis).axis {
-                    strides[axis] = strides[axis].saturating_add(*stride);
-                }
-            }
+            let strides = read.strides(view);
             strides[..launch.bounds.rank].iter().all(|stride| *stride != 0).then_some(strides)
         });
         written.chain(read)
@@ -70,6 +65,6 @@ impl Order {
     }
 }
 
-fn padded(strides: &[usize]) -> Strides {
+pub(super) fn padded(strides: &[usize]) -> Strides {
     array::from_fn(|axis| strides.get(axis).copied().unwrap_or(0))
 }

@@ -1,6 +1,8 @@
 //! What the three macros call. Each closure comes with a second one that describes it.
 
-use std::mem::MaybeUninit;
+use std::cell::Cell;
+
+use smallvec::SmallVec;
 
 use super::{
     Policy,
@@ -16,6 +18,7 @@ use crate::{
     error::Result,
     kernel::{
         Element, Value,
+        panic::catch,
         witness::{Describe, callee_of, conjure},
     },
     space::{Executor, Space},
@@ -28,14 +31,14 @@ const MOST_SCANNED_BYTES: usize = 128;
 
 /// Checks a launch, shows its source to whoever asked, and runs it on a GPU or through `on_host`.
 #[inline]
-fn launch<const R: usize>(
+fn launch<const R: usize, T>(
     site: Trusted,
     space: &Space,
     bounds: Bounds,
     arguments: &impl Argument<R>,
     program: &Program<'_>,
-    on_host: impl FnOnce(&host::Plan<'_>) -> Result<()>,
-) -> Result<()> {
+    on_host: impl FnOnce(&host::Plan<'_>) -> Result<T>,
+) -> Result<Option<T>> {
     let mut operands = Operands::new();
     arguments.declare(&mut operands);
     let launch = Launch::new(site.0, space, &bounds, &operands)?;
@@ -47,10 +50,13 @@ fn launch<const R: usize>(
     }
 
     match space.executor() {
-        Executor::Gpu(stream) => device::run(&launch, program, stream, &|| arguments.accept()),
+        Executor::Gpu(stream) => {
+            device::run(&launch, program, stream, &|| arguments.accept()).map(|()| None)
+        }
         Executor::Host(threads) => {
             arguments.accept();
             on_host(&host::Plan::new(&launch, threads, program.pattern != Pattern::Reduce))
+                .map(Some)
         }
     }
 }
@@ -90,6 +96,7 @@ pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
             |index, item| body(Sealed::from_axes(index), item),
         )
     })
+    .map(drop)
 }
 
 pub fn reduce<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reducer<T>>(
@@ -101,19 +108,17 @@ pub fn reduce<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Redu
     body: impl Fn(P::Index, A::Item) -> T + Sync,
     describe: Describe<(P::Index, A::Item), T>,
 ) -> Result<Fold::Output> {
-    let mut result = MaybeUninit::<Fold::Output>::uninit();
-    reduce_to(
-        site,
-        space,
-        policy,
-        arguments,
-        reducer,
-        Target::Host(result.as_mut_ptr().cast()),
-        body,
-        describe,
-    )?;
-    // SAFETY: a reduction that succeeds has written its result.
-    Ok(unsafe { result.assume_init() })
+    let result = Cell::new(Fold::Output::ZERO);
+    let fold = |bytes: &[u8]| {
+        let partials = bytes.chunks_exact(size_of::<Fold::Output>());
+        // SAFETY: each chunk is a value that a kernel stored.
+        let partials: SmallVec<[_; 8]> = partials
+            .map(|value| unsafe { value.as_ptr().cast::<Fold::Output>().read_unaligned() })
+            .collect();
+        catch(|| result.set(host::fold_blocks(reducer, &partials)))
+    };
+    reduce_to(site, space, policy, arguments, reducer, Target::Host(&fold), body, describe)
+        .map(|on_host| on_host.unwrap_or(result.get()))
 }
 
 #[allow(clippy::too_many_arguments, reason = "only a macro calls this")]
@@ -137,8 +142,10 @@ pub fn reduce_into<'a, const R: usize, P: Policy<R>, A: Argument<R>, T: Value, F
         body,
         describe,
     )
+    .map(drop)
 }
 
+/// Also gives the result if the launch ran on the host.
 #[allow(clippy::too_many_arguments, reason = "it takes what the macro gave")]
 fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reducer<T>>(
     site: Trusted,
@@ -149,7 +156,7 @@ fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reduc
     target: Target<'_>,
     body: impl Fn(P::Index, A::Item) -> T + Sync,
     describe: Describe<(P::Index, A::Item), T>,
-) -> Result<()> {
+) -> Result<Option<Fold::Output>> {
     const {
         assert!(
             size_of::<Fold::Output>() <= MOST_REDUCED_BYTES,
@@ -170,7 +177,7 @@ fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reduc
             |index, item| body(Sealed::from_axes(index), item),
         )?;
         deliver(result, target);
-        Ok(())
+        Ok(result)
     })
 }
 
@@ -251,15 +258,13 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
         deliver(total, target);
         Ok(())
     })
+    .map(drop)
 }
 
 /// Stores the result of a launch that ran on the host.
 fn deliver<T: Element>(result: T, target: Target<'_>) {
-    let address = match target {
-        Target::Host(address) => address,
-        Target::View(view) => view.data,
-        Target::Nowhere => return,
-    };
-    // SAFETY: the target is one `T`, borrowed uniquely, and was checked to be in host memory.
-    unsafe { address.cast::<T>().write(result) };
+    if let Target::View(view) = target {
+        // SAFETY: the view is one `T`, borrowed uniquely, and was checked to be in host memory.
+        unsafe { view.data.cast::<T>().write(result) };
+    }
 }

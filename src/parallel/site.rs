@@ -1,6 +1,7 @@
 //! What a macro knows of its launch.
 
 use super::Pace;
+use crate::view::{MAX_RANK, Raw};
 
 pub struct Site {
     pub label: Option<&'static str>,
@@ -29,6 +30,26 @@ pub struct Term {
 }
 
 impl Hoisted {
+    /// How many elements one step along each axis of the range moves this read.
+    pub(super) fn strides(&self, view: &Raw<'_>) -> [usize; MAX_RANK] {
+        let mut strides = [0_usize; MAX_RANK];
+        for (view_axis, stride) in view.strides.iter().enumerate() {
+            if let Some(axis) = self.term(view_axis).axis {
+                strides[axis] = strides[axis].saturating_add(*stride);
+            }
+        }
+        strides
+    }
+
+    /// The element that it would read at an index of zeros.
+    pub(super) fn offset(&self, view: &Raw<'_>) -> isize {
+        let steps =
+            view.strides.iter().enumerate().map(|(axis, stride)| {
+                (self.term(axis).offset as isize).wrapping_mul(*stride as isize)
+            });
+        steps.fold(0, isize::wrapping_add)
+    }
+
     pub(super) fn term(&self, view_axis: usize) -> Term {
         self.terms.map_or(Term { axis: Some(view_axis), offset: 0 }, |terms| terms[view_axis])
     }

@@ -28,6 +28,7 @@ pub struct Generated {
 pub struct Kernel {
     pub(super) function: Handle,
     pub(super) number: usize,
+    pub(super) can_fail: bool,
 }
 
 #[derive(Default)]
@@ -133,7 +134,8 @@ impl Stream {
         let entry = CString::new(source.entry).expect("an entry's name is an identifier");
         // SAFETY: the binary is the compiler's own output, or matched its hash.
         let function = unsafe { device.driver.load(&built.binary, &entry) }?;
-        let kernel = Kernel { function, number: kernels.by_number.len() };
+        let kernel =
+            Kernel { function, number: kernels.by_number.len(), can_fail: !checks.is_empty() };
         kernels.by_number.push((label, checks));
         kernels.by_key.insert(key.clone(), kernel);
         Ok(kernel)

@@ -50,19 +50,20 @@ impl Use {
 pub struct History(Mutex<SmallVec<[Use; 1]>>);
 
 impl History {
-    /// The tasks of other streams that must finish first, and whether each is a write.
+    /// Adds the tasks of other streams that must finish first, and whether each is a write.
     pub(super) fn conflicts(
         &self,
         stream: &Stream,
         access: Access,
-    ) -> Vec<(Arc<Stream>, u64, bool)> {
+        found: &mut Vec<(Arc<Stream>, u64, bool)>,
+    ) {
         let uses = self.0.lock();
         let foreign = uses
             .iter()
             .filter(|used| !used.stream.is(stream) && !used.stream.is_past(used.blocking(access)));
-        foreign
-            .map(|used| (used.stream.clone(), used.blocking(access), used.last_write != 0))
-            .collect()
+        foreign.for_each(|used| {
+            found.push((used.stream.clone(), used.blocking(access), used.last_write != 0))
+        });
     }
 
     pub(super) fn record(
@@ -73,10 +74,9 @@ impl History {
         event: Option<Arc<Event>>,
     ) {
         let mut uses = self.0.lock();
-        let finished: Vec<_> = uses
-            .drain_filter(|used| !used.stream.is(stream) && used.stream.is_past(used.last))
-            .collect();
+        let mut finished = Vec::new();
         let position = uses.iter().position(|used| used.stream.is(stream)).unwrap_or_else(|| {
+            finished.extend(uses.drain_filter(|used| used.stream.is_past(used.last)));
             uses.push(Use { stream: stream.clone(), last: 0, last_write: 0, event: None });
             uses.len() - 1
         });

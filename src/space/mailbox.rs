@@ -1,9 +1,8 @@
-//! Brings one small value to the host with no copy and no fence.
+//! Brings a few small values to the host with no copy and no fence.
 //!
-//! The kernel writes a `Tagged` of `kernels/exchange.hpp` to pinned memory, and the host watches it.
+//! The kernel writes each as a `Tagged` of `kernels/exchange.hpp` to pinned memory, and the host watches it.
 
 use std::{
-    hint,
     sync::atomic::{AtomicU64, Ordering},
     time::{Duration, Instant},
 };
@@ -17,61 +16,67 @@ pub struct Mailbox<'a> {
     stream: &'a Stream,
     lease: Lease,
     bytes: usize,
+    count: usize,
 }
 
 impl<'a> Mailbox<'a> {
     /// The size of a `Tagged` value that has this many bytes.
     pub fn tagged_bytes(bytes: usize) -> usize {
-        bytes.max(1).div_ceil(WORD_BYTES) * size_of::<u64>()
+        bytes.div_ceil(WORD_BYTES) * size_of::<u64>()
     }
 
-    pub fn new(stream: &'a Stream, bytes: usize) -> Result<Self> {
-        let lease = stream.lease(Memory::Pinned, Self::tagged_bytes(bytes), &|| {
-            "a reduction's result".to_owned()
-        })?;
+    /// For `count` values of `bytes` bytes each.
+    pub fn new(stream: &'a Stream, bytes: usize, count: usize) -> Result<Self> {
+        let size = count * Self::tagged_bytes(bytes);
+        let lease = stream.lease(Memory::Pinned, size, &|| "a reduction's result".to_owned())?;
         // SAFETY: the lease is this large, and no queued work uses it.
-        unsafe { lease.address().write_bytes(0, Self::tagged_bytes(bytes)) };
-        Ok(Self { stream, lease, bytes })
+        unsafe { lease.address().write_bytes(0, size) };
+        Ok(Self { stream, lease, bytes, count })
     }
 
     pub fn address(&self) -> *mut u8 {
         self.lease.address()
     }
 
-    /// Waits for the value, and copies it to `out`.
-    ///
-    /// # Safety
-    /// `out` has room for the bytes that the mailbox was made for.
-    pub unsafe fn receive(self, out: *mut u8) -> Result<()> {
+    /// Waits for the values, and gives their bytes one after another.
+    pub fn receive(self) -> Result<Vec<u8>> {
+        let words = self.bytes.div_ceil(WORD_BYTES);
+        // SAFETY: `new` initialised these cells.
+        let cells: &[AtomicU64] =
+            unsafe { std::slice::from_raw_parts(self.address().cast(), self.count * words) };
+
+        let mut values = Vec::with_capacity(self.count * self.bytes + WORD_BYTES);
+        for (number, value) in cells.chunks(words).enumerate() {
+            for cell in value {
+                values.extend(self.wait_for(cell)?.to_ne_bytes());
+            }
+            values.truncate((number + 1) * self.bytes);
+        }
+        self.stream.take_fault().map(|()| values)
+    }
+
+    fn wait_for(&self, cell: &AtomicU64) -> Result<u32> {
         /// How often the stream is asked, so that a dead context does not leave this spinning.
         const PATIENCE: Duration = Duration::from_micros(200);
 
-        let words = Self::tagged_bytes(self.bytes) / size_of::<u64>();
-        // SAFETY: `new` initialised these cells.
-        let cells: &[AtomicU64] =
-            unsafe { std::slice::from_raw_parts(self.address().cast(), words) };
-        let has_arrived = || cells.iter().all(|cell| cell.load(Ordering::Acquire) >> 32 != 0);
-
-        let mut asked = Instant::now();
-        while !has_arrived() {
-            hint::spin_loop();
-            if asked.elapsed() > PATIENCE {
-                if self.stream.is_idle()? && !has_arrived() {
-                    return Err(Error::unplaced(
-                        ErrorKind::System,
-                        "a reduction finished without a result",
-                    ));
+        let arrived = || {
+            Some(cell.load(Ordering::Acquire))
+                .filter(|tagged| tagged >> 32 != 0)
+                .map(|tagged| tagged as u32)
+        };
+        let mut asked = None;
+        loop {
+            if let Some(word) = arrived() {
+                return Ok(word);
+            }
+            if asked.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                if self.stream.is_idle()? {
+                    return arrived().ok_or_else(|| {
+                        Error::unplaced(ErrorKind::System, "a reduction finished without a result")
+                    });
                 }
-                asked = Instant::now();
+                asked = None;
             }
         }
-
-        let value: smallvec::SmallVec<[u8; 64]> = cells
-            .iter()
-            .flat_map(|cell| (cell.load(Ordering::Relaxed) as u32).to_ne_bytes())
-            .collect();
-        // SAFETY: `value` has at least this many bytes, and the caller vouches for `out`.
-        unsafe { out.copy_from_nonoverlapping(value.as_ptr(), self.bytes) };
-        self.stream.take_fault()
     }
 }

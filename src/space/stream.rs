@@ -102,10 +102,10 @@ impl Stream {
     /// The task uses no memory but what `touches` lists, as listed, and this stream's own.
     pub unsafe fn submit(self: &Arc<Self>, task: Task<'_>, touches: &[Touch<'_>]) -> Result<()> {
         let driver = self.device.driver();
-        let conflicts: Vec<_> = touches
+        let mut conflicts = Vec::new();
+        touches
             .iter()
-            .flat_map(|touch| touch.lease.history().conflicts(self, touch.access))
-            .collect();
+            .for_each(|touch| touch.lease.history().conflicts(self, touch.access, &mut conflicts));
         let mut upstreams = self.queueing.lock();
         for (other, task, is_source) in &conflicts {
             self.follow(&mut upstreams, other, *task, *is_source)?;
@@ -115,9 +115,12 @@ impl Stream {
         unsafe {
             match task {
                 Task::Launch { kernel, blocks, parameters } => {
-                    self.faults.remember(touches.iter().filter_map(|touch| touch.label), || {
-                        self.synchronise()
-                    })?;
+                    if kernel.can_fail {
+                        self.faults
+                            .remember(touches.iter().filter_map(|touch| touch.label), || {
+                                self.synchronise()
+                            })?;
+                    }
                     driver.launch(self.handle, kernel.function, blocks as u32, parameters)?;
                     self.statistics().launches += 1;
                 }
@@ -125,7 +128,8 @@ impl Stream {
                 Task::Zero { to, bytes } => driver.zero(self.handle, to, bytes)?,
             }
         }
-        let number = self.submitted.fetch_add(1, Ordering::AcqRel) + 1;
+        let number = self.submitted.load(Ordering::Relaxed) + 1;
+        self.submitted.store(number, Ordering::Release);
         drop(upstreams);
 
         // Without an event the host waits for the whole stream, which is right too.

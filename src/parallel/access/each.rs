@@ -4,7 +4,7 @@ use super::{Permutation, handle::Cells};
 use crate::{
     kernel::Element,
     parallel::{
-        Worker, host,
+        Worker,
         operand::{Argument, Mode, Operand, Operands},
     },
     view::{ViewMut, WriteOnly},
@@ -92,21 +92,6 @@ macro_rules! one_element {
             fn open_strip(cursor: &mut Self::Cursor, first: [usize; R]) {
                 if let Some(staging) = cursor.staging {
                     cursor.base = staging.wrapping_sub(cursor.cells.layout.offset(first));
-                }
-            }
-
-            #[inline(always)]
-            unsafe fn close_strip(cursor: &mut Self::Cursor, first: [usize; R], length: usize) {
-                if let Some(staging) = cursor.staging {
-                    cursor.base = cursor.cells.data;
-                    // SAFETY: a worker stages only strips that are contiguous and fit its buffer.
-                    unsafe {
-                        host::stream_out(
-                            cursor.cells.unchecked(first).cast(),
-                            staging.cast(),
-                            length * size_of::<T>(),
-                        )
-                    };
                 }
             }
         }

@@ -10,7 +10,10 @@ mod tiling;
 
 use smallvec::SmallVec;
 
-use self::plan::{Plan, Skeleton};
+use self::{
+    parameters::{Packer, pack},
+    plan::{Plan, Skeleton},
+};
 use super::{
     launch::Launch,
     operand::{Operand, Packed},
@@ -21,7 +24,7 @@ use crate::{
         tree::{Callee, Function},
         witness::{Describe, Signature},
     },
-    space::{Access, Mailbox, Memory, Observer, Properties, Stream, Task, Touch},
+    space::{Access, Generated, Mailbox, Memory, Observer, Properties, Stream, Task, Touch},
     view::Raw,
 };
 
@@ -74,8 +77,15 @@ pub struct Reduction<'a> {
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
     Nowhere,
-    Host(*mut u8),
+    /// Takes the bytes of the blocks' results, to fold them.
+    Host(&'a dyn Fn(&[u8]) -> Result<()>),
     View(Raw<'a>),
+}
+
+/// Refuses too many parameters before any time goes into their source.
+fn generate(plan: &Plan<'_>) -> Result<Generated> {
+    pack(&mut Packer::new(), plan, [0; 3], [0; 3])?;
+    entry::generate(plan)
 }
 
 /// Shows the observer the source that this launch has, or would have on a GPU.
@@ -91,12 +101,9 @@ pub fn observe(launch: &Launch<'_>, program: &Program<'_>, observer: &Observer) 
         program,
         launch.space.stream().map_or(&typical, |stream| stream.device().properties()),
     );
-    let generate = || {
-        parameters::pack(&plan, [0; 3], [0; 3])
-            .and_then(|_| entry::generate(&plan))
-            .map(|generated| generated.source)
-    };
-    observer.observe(&plan.key(), generate).map_err(|error| launch.blame(error))
+    observer
+        .observe(&plan.key(), || generate(&plan).map(|generated| generated.source))
+        .map_err(|error| launch.blame(error))
 }
 
 /// Calls `accept` just before the kernel is queued.
@@ -114,8 +121,9 @@ pub fn run(
 
     let mailbox = enqueue(&plan, stream, target, accept).map_err(|error| launch.blame(error))?;
     match (mailbox, target) {
-        // SAFETY: the target is one output of the reducer, which the mailbox was made for.
-        (Some(mailbox), Target::Host(address)) => unsafe { mailbox.receive(address) },
+        (Some(mailbox), Target::Host(fold)) => {
+            fold(&mailbox.receive()?).map_err(|error| launch.blame(error))
+        }
         _ => Ok(()),
     }
 }
@@ -139,7 +147,7 @@ fn enqueue<'a>(
         })
         .transpose()?;
     let mailbox = matches!(target, Target::Host(_))
-        .then(|| Mailbox::new(stream, plan.output_bytes()))
+        .then(|| Mailbox::new(stream, plan.output_bytes(), plan.mailed_values()))
         .transpose()?;
     let result = if let Target::View(view) = target { Some(view) } else { None };
 
@@ -168,16 +176,12 @@ fn enqueue<'a>(
         mailbox.as_ref().map(Mailbox::address),
     ];
     let addresses = addresses.map(|address| address.map_or(0, |address| address as usize));
-    let generate = || parameters::pack(plan, [0; 3], addresses).and_then(|_| entry::generate(plan));
-    let kernel = stream.kernel(&plan.key(), generate)?;
-    let parameters = parameters::pack(plan, stream.control(kernel), addresses)?;
+    let (kernel, mut packer) = (stream.kernel(&plan.key(), || generate(plan))?, Packer::new());
+    let parameters = pack(&mut packer, plan, stream.control(kernel), addresses)?;
 
     accept();
     // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
     // kept until the kernel has written it.
-    unsafe {
-        stream
-            .submit(Task::Launch { kernel, blocks: plan.blocks, parameters: &parameters }, &touches)
-    }?;
+    unsafe { stream.submit(Task::Launch { kernel, blocks: plan.blocks, parameters }, &touches) }?;
     Ok(mailbox)
 }

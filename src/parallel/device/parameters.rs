@@ -1,6 +1,6 @@
 //! The bytes of a kernel's parameters, in the order in which [`entry`](super::entry) declares them.
 
-use smallvec::SmallVec;
+use std::mem::MaybeUninit;
 
 use super::{
     Pattern,
@@ -15,20 +15,41 @@ use crate::{
 /// What every CUDA and HIP device takes.
 const MOST_BYTES: usize = 4096;
 
-type Bytes = SmallVec<[u8; 512]>;
-
-#[derive(Default)]
-struct Packer(Bytes);
+/// Bytes past the limit are only counted.
+pub struct Packer {
+    buffer: [MaybeUninit<u8>; MOST_BYTES],
+    length: usize,
+}
 
 impl Packer {
-    fn leaf(&mut self, bits: u128, bytes: usize) {
-        self.0.resize(self.0.len().next_multiple_of(bytes), 0);
-        self.0.extend_from_slice(&bits.to_le_bytes()[..bytes]);
+    pub fn new() -> Self {
+        Self { buffer: [MaybeUninit::uninit(); _], length: 0 }
     }
 
+    /// Appends bytes at their natural alignment, with zeros before them.
+    #[inline(always)]
+    fn push<const N: usize>(&mut self, bytes: [u8; N]) {
+        let start = self.length.next_multiple_of(N);
+        if start + N <= MOST_BYTES {
+            self.buffer[self.length..][..N].write_copy_of_slice(&[0; N]);
+            self.buffer[start..][..N].write_copy_of_slice(&bytes);
+        }
+        self.length = start + N;
+    }
+
+    fn leaf(&mut self, bits: u128, bytes: usize) {
+        match bytes {
+            1 => self.push((bits as u8).to_le_bytes()),
+            2 => self.push((bits as u16).to_le_bytes()),
+            4 => self.push((bits as u32).to_le_bytes()),
+            8 => self.push((bits as u64).to_le_bytes()),
+            _ => self.push(bits.to_le_bytes()),
+        }
+    }
+
+    #[inline(always)]
     fn words(&mut self, words: impl IntoIterator<Item = usize>) {
-        self.0.resize(self.0.len().next_multiple_of(size_of::<usize>()), 0);
-        words.into_iter().for_each(|word| self.0.extend_from_slice(&word.to_le_bytes()));
+        words.into_iter().for_each(|word| self.push(word.to_le_bytes()));
     }
 
     fn value(&mut self, value: &dyn Packed) {
@@ -45,12 +66,13 @@ impl Packer {
     }
 }
 
-pub fn pack(
+pub fn pack<'a>(
+    packer: &'a mut Packer,
     plan: &Plan<'_>,
     control: [usize; 3],
     [scratch, result, mailbox]: [usize; 3],
-) -> Result<Bytes> {
-    let (mut packer, launch) = (Packer::default(), plan.launch);
+) -> Result<&'a [u8]> {
+    let launch = plan.launch;
     packer.words(control);
     match &plan.skeleton {
         Skeleton::Tiles(tiling) => packer.words(tiling.pack()),
@@ -77,12 +99,13 @@ pub fn pack(
     }
     plan.program.reduction.iter().for_each(|reduction| packer.value(reduction.reducer));
 
-    if packer.0.len() > MOST_BYTES {
+    if packer.length > MOST_BYTES {
         let message = format!(
             "its captures take {} bytes, and a GPU takes {MOST_BYTES}; put large arrays in a view",
-            packer.0.len()
+            packer.length
         );
         return Err(Error::unplaced(ErrorKind::TooLarge, message));
     }
-    Ok(packer.0)
+    // SAFETY: within the limit, every byte up to the length has been written.
+    Ok(unsafe { packer.buffer[..packer.length].assume_init_ref() })
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Pattern, Program, tiling::Tiling};
+use super::{Pattern, Program, Reduction, Target, tiling::Tiling};
 use crate::{
     kernel::tree::Callee,
     parallel::{
@@ -97,13 +97,32 @@ impl<'a> Plan<'a> {
         self.program.reduction.as_ref().map_or(0, |reduction| reduction.output_bytes)
     }
 
+    /// The host folds the results of a few blocks sooner than the last of them could.
+    pub fn mailed_values(&self) -> usize {
+        const MOST_MAILED_BYTES: usize = 1024;
+
+        match &self.program.reduction {
+            Some(Reduction { target: Target::Host(_), .. })
+                if self.blocks * self.output_bytes() <= MOST_MAILED_BYTES =>
+            {
+                self.blocks
+            }
+            Some(Reduction { target: Target::Host(_), .. }) => 1,
+            _ => 0,
+        }
+    }
+
     pub fn scratch_bytes(&self) -> usize {
         match self.program.pattern {
             _ if self.blocks == 1 => 0,
             Pattern::For => 0,
+            Pattern::Reduce if self.mailed_values() > 1 => 0,
             Pattern::Reduce => self.blocks * self.output_bytes(),
             Pattern::Scan => {
-                TICKET_BYTES + self.blocks * Mailbox::tagged_bytes(self.output_bytes())
+                TICKET_BYTES
+                    + self.blocks
+                        * Mailbox::tagged_bytes(self.output_bytes())
+                            .next_multiple_of(TILE_STATE_ALIGNMENT)
             }
         }
     }
@@ -135,6 +154,7 @@ impl<'a> Plan<'a> {
 
 /// A scan's ticket counter has a cache line to itself, before the tiles' states.
 pub const TICKET_BYTES: usize = 128;
+const TILE_STATE_ALIGNMENT: usize = 32;
 
 /// The items of each thread: an odd number, and as many as shared memory holds if that still
 /// leaves a tile for every place on the GPU.

@@ -33,7 +33,7 @@ impl Tiling {
         // In a transposition a warp covers whole sectors of both views: 8 across and 4 down.
         let (widest, repeats, repeat_positions): (_, _, &[usize]) = match bounds.rank {
             1 => (BLOCK_THREADS, 4, &[0]),
-            _ if is_crossed => (8, 8, &[0, 1, 2]),
+            _ if is_crossed => (8, 4, &[0, 1, 2]),
             _ => (64, 8, &[2, 1, 0]),
         };
         let (mut threads, mut left) = ([1; MAX_RANK], BLOCK_THREADS);

@@ -47,7 +47,7 @@ impl<const R: usize, A: Argument<R>, Body: Fn([usize; R], A::Item) + Sync> Loop
                     (self.body)(index, unsafe { A::item(&cursor, index) });
                 }
                 // SAFETY: every index of the strip has run.
-                unsafe { A::close_strip(&mut cursor, first, length) };
+                unsafe { worker.flush(first, length) };
             },
         );
     }

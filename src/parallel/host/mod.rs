@@ -9,13 +9,13 @@ mod plan;
 mod reduce;
 mod scan;
 mod schedule;
+mod shares;
 mod streaming;
 mod worker;
 
 pub use for_each::for_each;
 pub use plan::Plan;
-pub use reduce::reduce;
+pub use reduce::{fold_blocks, reduce};
 pub use scan::scan;
 pub use schedule::Pace;
-pub use streaming::stream_out;
 pub use worker::Worker;

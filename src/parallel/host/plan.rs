@@ -27,7 +27,7 @@ pub struct Plan<'a> {
     pub(super) unit: u8,
     /// Whether some view is written past the cache.
     pub(super) streams: bool,
-    axes: [usize; MAX_RANK],
+    pub(super) axes: [usize; MAX_RANK],
     /// Where in `axes` the slabs are cut, and how thick they are.
     slab: (usize, usize),
 }

@@ -86,12 +86,20 @@ pub fn reduce<const R: usize, A: Argument<R>, T: Value, Fold: Reducer<T>>(
                 .map(|block| fold_stored(reducer, &results[tree.block(block)], tree))
                 .collect();
         }
-        match results[..] {
-            [only] => only,
-            _ => fold_stored(reducer, &results, Tree::with_blocks(results.len(), 1)),
-        }
+        fold_blocks(reducer, &results)
     })
     .map_err(|error| plan.launch.blame(error))
+}
+
+/// The last step of the tree.
+pub fn fold_blocks<T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    results: &[Fold::Output],
+) -> Fold::Output {
+    match results {
+        [only] => *only,
+        _ => fold_stored(reducer, results, Tree::with_blocks(results.len(), 1)),
+    }
 }
 
 /// Folds one block. `fold_run` adds the values at some positions to the lanes, in turn.

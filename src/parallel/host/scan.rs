@@ -113,7 +113,7 @@ where
 
     #[inline(always)]
     fn run<const UNIT: u8>(&self, worker: &Worker, chunks: Range<usize>) {
-        let (plan, reducer, mut cursor) =
+        let (plan, reducer, cursor) =
             (self.plan, self.reducer, self.arguments.cursor::<UNIT>(worker));
         let mut buffer =
             BUFFER.take().unwrap_or_else(|| Box::new(Buffer([MaybeUninit::uninit(); _])));
@@ -150,6 +150,7 @@ where
                 #[inline(always)]
                 |first, length| {
                     let local = &local[first[0] - start..][..=length];
+                    let mut cursor = self.arguments.cursor::<UNIT>(worker);
                     A::open_strip(&mut cursor, first);
                     for (step, (exclusive, inclusive)) in
                         local[..length].iter().zip(&local[1..]).enumerate()
@@ -163,7 +164,7 @@ where
                         (self.consume)(index, unsafe { A::item(&cursor, index) }, prefix);
                     }
                     // SAFETY: every index of the strip has run.
-                    unsafe { A::close_strip(&mut cursor, first, length) };
+                    unsafe { worker.flush(first, length) };
                 },
             );
         }

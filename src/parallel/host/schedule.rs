@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
     time::Instant,
 };
 
@@ -10,19 +10,18 @@ use parking_lot::Mutex;
 
 use super::{
     Plan, Worker,
-    worker::{Crew, STRIP},
+    shares::{Shares, share_length},
+    worker::Crew,
 };
 use crate::{error::Result, kernel::panic::catch};
 
 /// The nanoseconds of work that pay for waking the pool, and for using helpers that are awake.
 pub const WORTH_WAKING: f32 = 30e3;
 const WORTH_HELPERS: f32 = 1.5e3;
-/// Up to here each thread gets one fixed share, the same at every launch, which its cache may hold.
-const FIXED_SHARES: f32 = 200e3;
+/// And for evening the threads out.
+const WORTH_STEALING: f32 = 200e3;
 /// An inline launch first times this fraction of its work.
 const PROBE_FRACTION: usize = 16;
-/// Enough for a slow thread to be evened out by the others.
-const SHARES_PER_THREAD: usize = 16;
 
 /// The nanoseconds that one index of a site takes, going by its last runs.
 #[repr(align(128))]
@@ -91,7 +90,7 @@ fn run_inline(plan: &Plan<'_>, job: &Job<'_>) -> usize {
     }
 
     let crew = Crew::of(1);
-    let (worker, probed) = (Worker::new(plan, &crew), share(job.units, PROBE_FRACTION));
+    let (worker, probed) = (Worker::new(plan, &crew), share_length(job.units, PROBE_FRACTION));
     job.run_timed(plan, &worker, 0..probed);
     if can_fork && estimate() > WORTH_WAKING {
         return probed;
@@ -108,24 +107,18 @@ fn fork(plan: &Plan<'_>, job: &Job<'_>, done: usize) -> Result<()> {
     let useful =
         (plan.launch.count / LEAST_SHARE.0).max((estimate / LEAST_SHARE.1) as usize).max(2);
     let threads = plan.threads.thread_count().min(left).min(useful);
-    let is_fixed = estimate < FIXED_SHARES && !job.is_chained;
-    let share = if job.is_chained {
-        1
-    } else {
-        share(left, if is_fixed { threads } else { threads * SHARES_PER_THREAD })
-    };
-    let (crew, next, failure) = (Crew::of(threads), AtomicUsize::new(0), Mutex::new(None));
+    let shares = Shares::new(done..job.units, threads, job.is_chained, estimate > WORTH_STEALING);
+    let (crew, failure) = (Crew::of(threads), Mutex::new(None));
 
     let work = |copy: usize| {
-        let (mut worker, mut fixed) = (None, Some(copy));
-        while let Some(number) =
-            if is_fixed { fixed.take() } else { Some(next.fetch_add(1, Relaxed)) }
-            && let units = (done + number * share..job.units.min(done + (number + 1) * share))
-            && !units.is_empty()
-            && !crew.has_stopped()
-        {
+        let mut worker = None;
+        for units in shares.of(copy).take_while(|_| !crew.has_stopped()) {
             let worker = worker.get_or_insert_with(|| Worker::new(plan, &crew));
-            if number == 0 { job.run_timed(plan, worker, units) } else { (job.run)(worker, units) }
+            if units.start == done {
+                job.run_timed(plan, worker, units)
+            } else {
+                (job.run)(worker, units)
+            }
         }
         worker.into_iter().for_each(|worker| worker.finish(plan, copy));
     };
@@ -136,10 +129,4 @@ fn fork(plan: &Plan<'_>, job: &Job<'_>, done: usize) -> Result<()> {
         }
     });
     failure.into_inner().map_or(Ok(()), |error| Err(plan.launch.blame(error)))
-}
-
-/// One of at most `parts` equal shares. Long ones are whole strips, so none splits a cache line.
-fn share(units: usize, parts: usize) -> usize {
-    let share = units.div_ceil(parts);
-    if share > STRIP { share.next_multiple_of(STRIP) } else { share }
 }

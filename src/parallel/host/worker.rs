@@ -1,10 +1,10 @@
 //! What one thread keeps to itself during a launch.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::{Plan, streaming};
+use super::{Plan, streaming::Streams};
 use crate::{
     parallel::operand::{Mode, Operand},
     space::Allocation,
@@ -55,6 +55,7 @@ struct Buffer {
 pub struct Worker<'a> {
     pub(super) crew: &'a Crew,
     buffers: Vec<Buffer>,
+    streams: Option<Streams>,
 }
 
 impl<'a> Worker<'a> {
@@ -62,10 +63,11 @@ impl<'a> Worker<'a> {
         /// Zeroing and merging this many elements costs no more than a few contended additions.
         const ALWAYS_PRIVATE: usize = 1 << 12;
 
-        let mut worker = Self { crew, buffers: Vec::new() };
+        let mut worker = Self { crew, buffers: Vec::new(), streams: None };
         if plan.streams {
-            plan.streamable()
-                .for_each(|view| worker.stand_in(view.data, STRIP * view.element_bytes));
+            worker.streams = Some(Streams::new(plan, |view| {
+                worker.stand_in(view.data, STRIP * view.element_bytes)
+            }));
         }
         for operand in plan.launch.operands.iter().filter(|_| crew.size > 1) {
             if let Operand::View(view, Mode::Accumulate(_)) = operand
@@ -79,9 +81,11 @@ impl<'a> Worker<'a> {
         worker
     }
 
-    fn stand_in(&mut self, view: *mut u8, bytes: usize) {
+    fn stand_in(&mut self, view: *mut u8, bytes: usize) -> *mut u8 {
         let mut memory = vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())];
-        self.buffers.push(Buffer { view, data: memory.as_mut_ptr().cast(), _memory: memory });
+        let data = memory.as_mut_ptr().cast();
+        self.buffers.push(Buffer { view, data, _memory: memory });
+        data
     }
 
     /// The buffer that stands in for the view that starts at `data`.
@@ -98,6 +102,18 @@ impl<'a> Worker<'a> {
         self.crew.size == 1
     }
 
+    /// Moves the staged items of a strip to their views.
+    ///
+    /// # Safety
+    /// Every index of the strip has just run.
+    #[inline(always)]
+    pub(super) unsafe fn flush<const R: usize>(&self, first: [usize; R], length: usize) {
+        if let Some(streams) = &self.streams {
+            // SAFETY: the strip's elements are the caller's, and staged.
+            unsafe { streams.flush(&first, length) };
+        }
+    }
+
     /// Adds the private copies to their views.
     pub(super) fn finish(self, plan: &Plan<'_>, copy: usize) {
         let first_stripe = copy * STRIPES / self.crew.size;
@@ -111,14 +127,6 @@ impl<'a> Worker<'a> {
                 // SAFETY: the view is dense, and no worker touches it except under this lock.
                 unsafe { merge(view.data.add(offset), private.add(offset), end - start) };
             }
-        }
-    }
-}
-
-impl Drop for Worker<'_> {
-    fn drop(&mut self) {
-        if !self.buffers.is_empty() {
-            streaming::fence();
         }
     }
 }

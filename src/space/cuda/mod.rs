@@ -84,10 +84,13 @@ struct Context(usize);
 
 impl Context {
     fn call<T>(&self, call: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
-        // SAFETY: the context lives as long as the process.
-        unsafe { result::ctx::set_current(self.0 as sys::CUcontext) }
-            .and_then(|()| call())
-            .map_err(system)
+        let context = self.0 as sys::CUcontext;
+        let enter = |current| match current {
+            Some(current) if current == context => Ok(()),
+            // SAFETY: the context lives as long as the process.
+            _ => unsafe { result::ctx::set_current(context) },
+        };
+        result::ctx::get_current().and_then(enter).and_then(|()| call()).map_err(system)
     }
 }
 

@@ -36,7 +36,9 @@ SOKKO_FUNCTION void barrier() {
 
 // Only NVIDIA's compiler needs values hidden from it.
 template <class Bits>
-SOKKO_FUNCTION Bits opaque(Bits bits) { return bits; }
+SOKKO_FUNCTION Bits opaque(Bits bits) {
+  return bits;
+}
 
 // For a loop that waits on another block.
 SOKKO_FUNCTION void back_off() { __builtin_amdgcn_s_sleep(2); }

@@ -36,7 +36,8 @@ SOKKO_FUNCTION T look_back(const TileState<T>* tiles, usize tile, T identity, Co
   // already running, so this ends. A wider window only adds traffic.
   int nearest;
   while (true) {
-    const Pair<u32, T> seen = distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
+    const Pair<u32, T> seen =
+        distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
     const LaneMask prefixes = warp::ballot(seen.first == TILE_PREFIX);
     const LaneMask gaps = warp::ballot(seen.first == Tagged<T>::EMPTY);
     if (prefixes > gaps) {

@@ -1,6 +1,7 @@
 //! Copies and fills, between any spaces and layouts.
 
 mod transfer;
+mod transpose;
 mod views;
 
 pub(crate) use transfer::queue_copy;
@@ -48,6 +49,12 @@ fn copy<T: Element, const R: usize>(
     let (to, from) = (target.origin().residence(), source.origin().residence());
     let is_flat = target.raw().is_dense() && target.layout().matches(&source.layout());
 
+    if const { R == 2 && size_of::<T>() <= transpose::WIDEST_ELEMENT }
+        && (to, from) == (Residence::Host, Residence::Host)
+        && transpose::applies(&target.layout(), &source.layout())
+    {
+        return transpose::copy(target, source);
+    }
     match (to, from) {
         (Residence::Host, Residence::Host) if is_flat => {
             copy_elements(flatten(target), flatten(source))

@@ -30,6 +30,23 @@ fn the_callers_pool_sets_the_thread_count() {
 }
 
 #[test]
+fn close_launches_from_several_threads_share_the_helpers() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    let space = Space::threads_in(pool.into());
+    let count_up = || {
+        let mut counts = View::<u32, 1>::zeros(&space, "counts", [9000]).unwrap();
+        for round in 1..=200 {
+            parallel_for!(space, 0..9000, each(&mut counts), |_, count| *count += 1).unwrap();
+            assert_eq!(
+                parallel_reduce!(space, 0..9000, MinMax, |i| counts[i]).unwrap(),
+                (round, round)
+            );
+        }
+    };
+    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(count_up)));
+}
+
+#[test]
 fn launches_from_inside_rayon() {
     let space = space();
     let sums: Vec<_> = (0..16_usize)

@@ -73,6 +73,16 @@ fn copies_between_every_pair_of_spaces_and_layouts() {
 }
 
 #[test]
+fn matrices_of_several_tiles_change_layout() {
+    let (space, extents) = (space(), [161, 300]);
+    let rows = tabulated(&space, "rows", extents, numbered);
+    let mut columns = View::zeros(&space, "columns", Layout::column_major(extents)).unwrap();
+    deep_copy(&mut columns, &rows).unwrap();
+    assert!(parallel_reduce!(space, extents, All, |index| columns[index] == rows[index]).unwrap());
+    assert!(columns.to_vec().unwrap() == rows.to_vec().unwrap());
+}
+
+#[test]
 fn a_strided_subview_copies_both_ways_and_spares_its_gaps() {
     let space = space();
     let mut grid = tabulated(&space, "grid", [4, 6], numbered);

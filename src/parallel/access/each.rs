@@ -57,7 +57,7 @@ impl<'a, T: Element, const R: usize> Staged<'a, T, R> {
 }
 
 macro_rules! one_element {
-    ($mode:ident, |$this:ident| $view:expr, $accept:expr, |$element:ident| $prepare:expr) => {
+    ($mode:ident, |$this:ident| $view:expr, $accept:expr) => {
         // SAFETY: the launch has checked that the range lies within the view, and different
         // indices lead to different elements.
         unsafe impl<'v, T: Element, const R: usize> Argument<R> for $mode<'v, T, R> {
@@ -81,11 +81,13 @@ macro_rules! one_element {
 
             #[inline(always)]
             unsafe fn item(cursor: &Self::Cursor, index: [usize; R]) -> &'v mut T {
+                let place = cursor.base.wrapping_add(cursor.cells.layout.offset(index));
                 // SAFETY: this is the index's own element, or its own place in the buffer.
-                let $element =
-                    unsafe { &mut *cursor.base.wrapping_add(cursor.cells.layout.offset(index)) };
-                $prepare;
-                $element
+                let element = unsafe { &mut *place };
+                if matches!(Mode::$mode, Mode::Overwrite) {
+                    *element = T::ZERO;
+                }
+                element
             }
 
             #[inline(always)]
@@ -98,9 +100,8 @@ macro_rules! one_element {
     };
 }
 
-one_element!(Each, |this| this.0, |_| (), |element| ());
-one_element!(Overwrite, |this| this.0.view, |this: &Self| this.0.announce(), |element| *element =
-    T::ZERO);
+one_element!(Each, |this| this.0, |_| ());
+one_element!(Overwrite, |this| this.0.view, |this: &Self| this.0.announce());
 
 // SAFETY: the targets are distinct, and the launch has checked that they fit the view and the range.
 unsafe impl<'v, T: Element> Argument<1> for Permuted<'v, T> {

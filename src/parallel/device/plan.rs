@@ -20,6 +20,7 @@ const BIN_BYTES: usize = 16 << 10;
 const RESIDENT_BLOCKS: usize = 8;
 
 /// The loop of `kernels/` that calls the body.
+#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 pub enum Skeleton {
     Tiles(Tiling),
     /// A reduction over one axis.

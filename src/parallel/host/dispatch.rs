@@ -17,12 +17,10 @@ pub trait Loop: Sync {
 pub fn dispatch<L: Loop>(work: &L, unit: u8, worker: &Worker, units: Range<usize>) {
     if unit == unit::NONE {
         work.run::<{ unit::NONE }>(worker, units);
-    } else if const { L::RANK == 1 } {
-        vectorised::<L, { unit::LAST }>(work, worker, units);
-    } else if unit == unit::LAST {
-        vectorised::<L, { unit::LAST }>(work, worker, units);
-    } else {
+    } else if const { L::RANK > 1 } && unit == unit::FIRST {
         vectorised::<L, { unit::FIRST }>(work, worker, units);
+    } else {
+        vectorised::<L, { unit::LAST }>(work, worker, units);
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
 /// A transposition reads this many rows at once, each from a cache line of its own.
 const CROSSED_SLAB: usize = 32;
 /// Elements in one plane of a slab. A stencil keeps three such planes in the second-level cache.
-const SLAB_PLANE: usize = 12 << 10;
+const SLAB_PLANE: usize = 24 << 10;
 
 pub struct Plan<'a> {
     pub(super) launch: &'a Launch<'a>,

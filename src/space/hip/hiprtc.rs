@@ -69,14 +69,12 @@ impl Drop for Program {
 }
 
 fn check(status: sys::hiprtcResult) -> Result<(), String> {
-    // SAFETY: hipRTC returns a static string for every number that it gives out.
     if status == SUCCESS {
-        Ok(())
-    } else {
-        Err(unsafe { CStr::from_ptr(sys::hiprtcGetErrorString(status)) }
-            .to_string_lossy()
-            .into_owned())
+        return Ok(());
     }
+    // SAFETY: hipRTC returns a static string for every number that it gives out.
+    let text = unsafe { CStr::from_ptr(sys::hiprtcGetErrorString(status)) };
+    Err(text.to_string_lossy().into_owned())
 }
 
 /// hipRTC crashes on an architecture that it does not know, and has no call that lists the ones

@@ -142,7 +142,9 @@ pub fn triad(space: &Space) -> Built {
     .moving(24 * n)
 }
 
-fn dot(space: &Space, n: usize) -> Result<Case<(View<f64, 1>, View<f64, 1>, f64)>> {
+type Vector = View<f64, 1>;
+
+fn dot(space: &Space, n: usize) -> Result<Case<(Vector, Vector, f64)>> {
     Ok(case(
         space,
         (random(space, [n], 0)?, random(space, [n], 1)?, 0.0),

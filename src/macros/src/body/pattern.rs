@@ -169,23 +169,18 @@ pub(super) fn has_binding_alternatives(pattern: &Pat) -> bool {
 }
 
 fn binds(pattern: &Pat, in_alternative: bool) -> bool {
-    let any = |parts: &mut dyn Iterator<Item = &Pat>, inside| {
-        parts.fold(false, |found, part| found || binds(part, inside))
-    };
     match pattern {
         Pat::Ident(name) => {
             (in_alternative && !is_constant(name))
                 || name.subpat.as_ref().is_some_and(|(_, inner)| binds(inner, in_alternative))
         }
-        Pat::Or(alternatives) => any(&mut alternatives.cases.iter(), true),
+        Pat::Or(alternatives) => alternatives.cases.iter().any(|part| binds(part, true)),
         Pat::Paren(inner) => binds(&inner.pat, in_alternative),
         Pat::Reference(inner) => binds(&inner.pat, in_alternative),
-        Pat::Tuple(tuple) => any(&mut tuple.elems.iter(), in_alternative),
-        Pat::Slice(array) => any(&mut array.elems.iter(), in_alternative),
-        Pat::TupleStruct(record) => any(&mut record.elems.iter(), in_alternative),
-        Pat::Struct(record) => {
-            any(&mut record.fields.iter().map(|field| &*field.pat), in_alternative)
-        }
+        Pat::Tuple(tuple) => tuple.elems.iter().any(|part| binds(part, in_alternative)),
+        Pat::Slice(array) => array.elems.iter().any(|part| binds(part, in_alternative)),
+        Pat::TupleStruct(record) => record.elems.iter().any(|part| binds(part, in_alternative)),
+        Pat::Struct(record) => record.fields.iter().any(|field| binds(&field.pat, in_alternative)),
         _ => false,
     }
 }

@@ -27,6 +27,13 @@ SOKKO_FUNCTION void barrier() { __syncwarp(); }
 
 }  // namespace warp
 
+// A kernel that may be started early calls this before it touches memory.
+SOKKO_FUNCTION void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 // Hides a value from NVRTC's optimiser, at no cost in machine code. See `integer::hidden`.
 SOKKO_FUNCTION unsigned opaque(unsigned bits) {
   asm("" : "+r"(bits));

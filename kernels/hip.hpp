@@ -34,6 +34,9 @@ SOKKO_FUNCTION void barrier() {
 
 }  // namespace warp
 
+// HIP starts no kernel early.
+SOKKO_FUNCTION void await_earlier_kernels() {}
+
 // Only NVIDIA's compiler needs values hidden from it.
 template <class Bits>
 SOKKO_FUNCTION Bits opaque(Bits bits) {

@@ -1,5 +1,7 @@
 //! The methods of views that copy or fill.
 
+use std::{alloc, ptr::NonNull};
+
 use super::{deep_copy, fill, unspecified, unspecified_mirror};
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -49,14 +51,10 @@ impl<S: Storage, T: Element, const R: usize, M> ViewBase<S, T, R, M> {
     /// A copy of the elements in row-major order.
     #[track_caller]
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut elements = Vec::new();
-        if elements.try_reserve_exact(self.len()).is_err() {
-            return Err(Error::new(
-                ErrorKind::OutOfMemory,
-                format!("no room on the host for a copy of view {:?}", self.label()),
-            ));
-        }
-        elements.resize(self.len(), T::ZERO);
+        let Some(mut elements) = zeroed_vec(self.len()) else {
+            let message = format!("no room on the host for a copy of view {:?}", self.label());
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        };
         deep_copy(HostMut::over(self.label(), &mut elements, self.extents())?, self)?;
         Ok(elements)
     }
@@ -127,5 +125,18 @@ impl<T: Element, const R: usize, M> ViewBase<Owned, T, R, M> {
     pub(crate) fn zeros_like(&self, extents: [usize; R]) -> Result<Self> {
         let layout = self.layout().packed(extents);
         Ok(Self::owning(self.allocation().zeroed_like(layout.bytes::<T>(self.label())?)?, layout))
+    }
+}
+
+/// Touches none of its pages, so the threads that fill it share the cost of mapping them.
+fn zeroed_vec<T: Element>(length: usize) -> Option<Vec<T>> {
+    if length == 0 {
+        return Some(Vec::new());
+    }
+    let layout = alloc::Layout::array::<T>(length).ok()?;
+    // SAFETY: a view's elements have a size, and zero bytes are a valid element.
+    unsafe {
+        NonNull::new(alloc::alloc_zeroed(layout))
+            .map(|data| Vec::from_raw_parts(data.as_ptr().cast(), length, length))
     }
 }

@@ -1,14 +1,17 @@
 //! A launch whose operands have been checked against its space and range.
 
+use smallvec::SmallVec;
+
 use super::{
     operand::{Mode, Operand},
+    order::padded,
     policy::Bounds,
     site::{Hoisted, Site},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     space::Space,
-    view::Raw,
+    view::{MAX_RANK, Raw},
 };
 
 /// Leaves room for the rounding that tiles and blocks need.
@@ -17,7 +20,7 @@ const MOST_INDICES: usize = 1 << 48;
 pub struct Launch<'a> {
     pub site: &'static Site,
     pub space: &'a Space,
-    pub bounds: &'a Bounds,
+    pub bounds: Bounds,
     pub count: usize,
     pub operands: &'a [Operand<'a>],
 }
@@ -26,12 +29,12 @@ impl<'a> Launch<'a> {
     pub fn new(
         site: &'static Site,
         space: &'a Space,
-        bounds: &'a Bounds,
+        bounds: Bounds,
         operands: &'a [Operand<'a>],
     ) -> Result<Self> {
         let extents = &bounds.extents[..bounds.rank];
         let count = extents.iter().fold(1_usize, |count, extent| count.saturating_mul(*extent));
-        let launch = Self { site, space, bounds, count, operands };
+        let mut launch = Self { site, space, bounds, count, operands };
         if bounds.rank == 0 {
             return Err(
                 launch.error(ErrorKind::Shape, "a range needs at least one axis".to_owned())
@@ -53,7 +56,44 @@ impl<'a> Launch<'a> {
         if count > 0 {
             site.hoisted.iter().try_for_each(|read| launch.check_read(read))?;
         }
+        if bounds.rank > 1 && count > 0 && !site.sees_index {
+            launch.merge_axes();
+        }
         Ok(launch)
+    }
+
+    /// Where a step along one axis continues another in every view, the index can simply run on
+    /// along that other, which makes short lines long. Only a kernel that saw its index could tell.
+    fn merge_axes(&mut self) {
+        let mut followed = SmallVec::<[[usize; MAX_RANK]; 8]>::new();
+        for operand in self.operands {
+            match operand {
+                Operand::View(view, Mode::Each | Mode::Overwrite) => {
+                    followed.push(padded(view.strides))
+                }
+                Operand::View(_, Mode::Tiles(_)) => return,
+                _ => {}
+            }
+        }
+        for read in self.site.hoisted {
+            let Operand::View(view, _) = &self.operands[read.operand] else { return };
+            followed.push(read.strides(view));
+        }
+
+        let (rank, extents) = (self.bounds.rank, &mut self.bounds.extents);
+        for inner in (0..rank).rev() {
+            while let Some(outer) = (0..rank).find(|&outer| {
+                let continues = |strides: &[usize; MAX_RANK]| {
+                    strides[outer] == strides[inner].saturating_mul(extents[inner])
+                };
+                outer != inner
+                    && extents[outer] > 1
+                    && extents[inner] > 1
+                    && followed.iter().all(continues)
+            }) {
+                extents[inner] *= std::mem::replace(&mut extents[outer], 1);
+            }
+        }
     }
 
     #[cold]
@@ -85,7 +125,7 @@ impl<'a> Launch<'a> {
     }
 
     fn check_mode(&self, view: &Raw<'_>, mode: Mode<'_>) -> Result<()> {
-        let (bounds, extents, label) = (self.bounds, view.extents, view.origin.label());
+        let (bounds, extents, label) = (&self.bounds, view.extents, view.origin.label());
         let stays_below = |limit: &dyn Fn(usize) -> usize| {
             self.count == 0 || (0..bounds.rank).all(|axis| bounds.last(axis) < limit(axis))
         };

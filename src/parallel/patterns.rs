@@ -41,7 +41,7 @@ fn launch<const R: usize, T>(
 ) -> Result<Option<T>> {
     let mut operands = Operands::new();
     arguments.declare(&mut operands);
-    let launch = Launch::new(site.0, space, &bounds, &operands)?;
+    let launch = Launch::new(site.0, space, bounds, &operands)?;
     if let Some(Reduction { target: Target::View(view), .. }) = &program.reduction {
         launch.check_residence(view)?;
     }

@@ -10,6 +10,8 @@ pub struct Site {
     pub hoisted: &'static [Hoisted],
     /// The operands whose item every index stores to and none reads.
     pub overwritten: &'static [usize],
+    /// Whether the kernel uses its index for anything but the reads in `hoisted`.
+    pub sees_index: bool,
     pub fast_math: bool,
     pub pace: Pace,
 }

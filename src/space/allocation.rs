@@ -3,6 +3,8 @@
 use std::{
     alloc::{self, Layout},
     fmt,
+    mem::MaybeUninit,
+    slice,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -10,9 +12,12 @@ use std::{
 };
 
 use memmap2::MmapMut;
+use rayon::prelude::*;
 
 use super::{Access, Memory, Space, Task, Touch, pool::Lease};
 use crate::error::{Error, ErrorKind, Result};
+
+const HUGE_PAGE: usize = 2 << 20;
 
 /// Whose kernels can reach some memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,7 +87,8 @@ impl Allocation {
         let allocation = Self::pooled(space, Space::threads(), Memory::Pinned, label, bytes)?;
         if zeroed {
             // SAFETY: the lease is this large, and no queued work uses it.
-            unsafe { allocation.address().write_bytes(0, bytes) };
+            let memory = unsafe { slice::from_raw_parts_mut(allocation.address().cast(), bytes) };
+            memory.par_chunks_mut(HUGE_PAGE).for_each(|piece| piece.fill(MaybeUninit::new(0_u8)));
         }
         Ok(allocation)
     }
@@ -121,7 +127,6 @@ impl Allocation {
 
     #[track_caller]
     fn on_host(space: &Space, label: &str, bytes: usize) -> Result<Self> {
-        const HUGE_PAGE: usize = 2 << 20;
         /// Arrays that all start on a page boundary would compete for the same cache sets.
         const STAGGER: usize = 9 * Allocation::ALIGNMENT;
         static MAPPINGS: AtomicUsize = AtomicUsize::new(0);

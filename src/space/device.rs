@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{
     KernelSource, Stream,
     compiler::{self, Compiler},
-    driver::{Driver, Handle, Memory, Properties, Vendor},
+    driver::{Driver, Function, Memory, Properties, Vendor},
     pool::{Lease, Pool},
 };
 use crate::{error::Result, kernel::Check};
@@ -22,11 +22,12 @@ pub struct Generated {
     pub source: KernelSource,
     pub label: Option<&'static str>,
     pub checks: Vec<Check>,
+    pub may_start_early: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Kernel {
-    pub(super) function: Handle,
+    pub(super) function: Function,
     pub(super) number: usize,
     pub(super) can_fail: bool,
 }
@@ -122,7 +123,7 @@ impl Stream {
         }
 
         // No lock is held meanwhile, so other threads go on launching and compiling.
-        let Generated { source, label, checks } = generate()?;
+        let Generated { source, label, checks, may_start_early } = generate()?;
         self.statistics().sources_generated += 1;
         let built = compiler::build(device.compiler, &source, &device.properties.architecture)?;
         self.statistics().kernels_compiled += u64::from(!built.was_cached);
@@ -133,7 +134,8 @@ impl Stream {
         }
         let entry = CString::new(source.entry).expect("an entry's name is an identifier");
         // SAFETY: the binary is the compiler's own output, or matched its hash.
-        let function = unsafe { device.driver.load(&built.binary, &entry) }?;
+        let handle = unsafe { device.driver.load(&built.binary, &entry) }?;
+        let function = Function { handle, may_start_early };
         let kernel =
             Kernel { function, number: kernels.by_number.len(), can_fail: !checks.is_empty() };
         kernels.by_number.push((label, checks));

@@ -12,6 +12,13 @@ pub const BLOCK_THREADS: usize = 256;
 #[derive(Clone, Copy)]
 pub struct Handle(pub usize);
 
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub handle: Handle,
+    /// Whether it calls `await_earlier_kernels`, so that it may be started before they have ended.
+    pub may_start_early: bool,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Memory {
     Device,
@@ -72,7 +79,7 @@ pub trait Driver: Send + Sync {
     unsafe fn launch(
         &self,
         stream: Handle,
-        function: Handle,
+        function: Function,
         blocks: u32,
         parameters: &[u8],
     ) -> Result<()>;

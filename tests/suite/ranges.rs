@@ -86,11 +86,62 @@ fn a_stencil_and_a_transposition_large_enough_to_repeat() {
 }
 
 #[test]
+fn a_kernel_that_never_sees_its_index_visits_the_same_elements() {
+    let (space, extents) = (space(), [6, 5, 7]);
+    let value = |[i, j, k]: [usize; 3]| (100 * i + 10 * j + k) as u32;
+    let layouts = [
+        Layout::row_major(extents),
+        Layout::column_major(extents),
+        Layout::strided(extents, [40, 7, 1]),
+    ];
+    for (from, to) in layouts.into_iter().flat_map(|from| layouts.map(|to| (from, to))) {
+        for range in [[1..6, 0..5, 0..7], [1..6, 1..4, 0..7], [1..6, 0..5, 2..7]] {
+            let (x, plane) = (
+                tabulated(&space, "x", from, value),
+                tabulated(&space, "plane", [5, 7], |[j, k]| value([0, j, k])),
+            );
+            let mut y = View::<u32, 3>::zeros(&space, "y", to).unwrap();
+            let total =
+                parallel_reduce!(space, range.clone(), each(&mut y), Sum, |[i, j, k], y| {
+                    *y += x[[i - 1, j, k]] + plane[[j, k]];
+                    *y
+                });
+
+            let mut expected = y.mirror().unwrap();
+            expected.fill_with(|index @ [i, j, k]| {
+                match (0..3).all(|axis| range[axis].contains(&index[axis])) {
+                    true => value([i - 1, j, k]) + value([0, j, k]),
+                    false => 0,
+                }
+            });
+            assert_eq!(
+                (y.to_vec().unwrap(), total.unwrap()),
+                (expected.to_vec().unwrap(), expected.iter().sum())
+            );
+        }
+    }
+}
+
+#[test]
+fn small_launches_in_a_row_see_each_others_results() {
+    let (space, n) = (space(), 3000);
+    let (mut old, mut new) =
+        (tabulated(&space, "a", [n], |[i]| i), tabulated(&space, "b", [n], |_| 0));
+    for _ in 0..101 {
+        parallel_for!(space, 0..n, each(&mut new), |i, new| *new = old[n - 1 - i] + 1).unwrap();
+        std::mem::swap(&mut old, &mut new);
+    }
+    assert_eq!(old.to_vec().unwrap(), Vec::from_iter((101..n + 101).rev()));
+}
+
+#[test]
 fn rank_four_with_more_than_65535_tiles_along_one_axis() {
     let space = space();
     for extents in [[70_000, 2, 4, 32], [2, 70_000, 4, 32]] {
         let mut cells = View::<u8, 4>::zeros(&space, "cells", extents).unwrap();
-        parallel_for!(space, extents, each(&mut cells), |_, cell| *cell += 1).unwrap();
+        parallel_for!(space, extents, each(&mut cells), |[i, ..], cell| *cell +=
+            u8::from(i < extents[0]))
+        .unwrap();
         assert!(cells.to_host().unwrap().as_slice().unwrap().iter().all(|cell| *cell == 1));
     }
 }

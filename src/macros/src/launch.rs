@@ -113,6 +113,7 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
     }
 
     let overwritten = (0..modes.len()).filter(|&mode| Kernel::overwrite(&kernels, mode));
+    let sees_index = kernels.iter().any(|kernel| kernel.sees_index);
     let hoisted = captures.hoisted(modes.len());
     let label = label.map_or_else(|| quote!(None), |label| quote!(Some(#label)));
     let site = quote! {{
@@ -123,6 +124,7 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
             line: line!(),
             hoisted: &[#(#hoisted),*],
             overwritten: &[#(#overwritten),*],
+            sees_index: #sees_index,
             fast_math: #fast_math,
             pace: ::sokko::__private::Pace::unknown(),
         };

@@ -24,6 +24,7 @@ struct Entry {
     statements: String,
     /// Runs after the loop.
     epilogue: String,
+    may_start_early: bool,
 }
 
 pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
@@ -34,10 +35,15 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .iter()
         .map(|body| entry.module.function(&body.0.function()))
         .collect::<Result<Vec<_>>>()?;
+    let unrolled = bodies.iter().all(|body| body.weight <= LIGHT_BODY);
+    // Such a launch takes the driver a fifth less time.
+    entry.may_start_early = unrolled && plan.is_small();
+    if entry.may_start_early {
+        entry.line("await_earlier_kernels();".to_owned());
+    }
     let operands = plan.launch.operands.iter().zip(&plan.bins).enumerate();
     let items: Vec<_> =
         operands.map(|(number, (operand, bins))| entry.operand(number, operand, *bins)).collect();
-    let unrolled = bodies.iter().all(|body| body.weight <= LIGHT_BODY);
 
     // A body takes the index, the modes' items, a scan's prefix, and then the captures.
     let modes = plan
@@ -100,7 +106,7 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         }
     };
 
-    let Entry { module, mut parameters, statements, mut epilogue } = entry;
+    let Entry { module, mut parameters, statements, mut epilogue, may_start_early } = entry;
     if plan.program.pattern == Pattern::Reduce {
         parameters.insert(0, format!("Results<{output}> results"));
         epilogue.push_str("  finish_reduction(control, results, total, identity, combine);\n");
@@ -119,6 +125,7 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         source: KernelSource { entry: name, code, fast_math: site.fast_math },
         label: site.label,
         checks,
+        may_start_early,
     })
 }
 
@@ -177,8 +184,10 @@ impl Entry {
             (view.element)()
         };
         let (element, rank) = (self.module.ty(&element), view.extents.len());
-        // Rust's borrows keep these promises, which let loads move past stores.
+        // Rust's borrows keep these promises, which let loads move past stores. They could move
+        // past the wait for earlier kernels too.
         let pointer = match mode {
+            _ if self.may_start_early => format!("{element}*"),
             Mode::Read => format!("const {element}* __restrict__"),
             Mode::Accumulate(_) | Mode::Atomic | Mode::Shared => format!("{element}*"),
             _ => format!("{element}* __restrict__"),

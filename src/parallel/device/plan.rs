@@ -94,6 +94,11 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Whether launching it is likely to take longer than running it.
+    pub fn is_small(&self) -> bool {
+        self.launch.count <= 1 << 17 && self.program.pattern != Pattern::Scan
+    }
+
     pub fn output_bytes(&self) -> usize {
         self.program.reduction.as_ref().map_or(0, |reduction| reduction.output_bytes)
     }
@@ -130,7 +135,7 @@ impl<'a> Plan<'a> {
 
     pub fn key(&self) -> KernelKey {
         let mut key = KernelKey::new();
-        key.push(std::ptr::from_ref(self.launch.site) as usize);
+        key.extend([std::ptr::from_ref(self.launch.site) as usize, self.is_small().into()]);
         key.extend(self.program.bodies.iter().map(|body| body.0.address()));
         key.extend(self.program.reduction.iter().flat_map(|reduction| reduction.methods).map(
             |method| match method {

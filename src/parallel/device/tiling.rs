@@ -1,7 +1,7 @@
 //! The shape of the tiles that `kernels/for_each.hpp` walks.
 
 use crate::{
-    parallel::{launch::Launch, order::Order, policy::Bounds},
+    parallel::{launch::Launch, operand::Operand, order::Order, policy::Bounds},
     space::BLOCK_THREADS,
     view::MAX_RANK,
 };
@@ -10,6 +10,9 @@ use crate::{
 const FILLS_DEVICE: usize = 1 << 21;
 /// Tiles start at multiples of this on the fastest axis.
 const ALIGNMENT: usize = 32;
+
+/// With less than this in flight for each thread, memory is not kept busy.
+const BYTES_PER_THREAD: usize = 16;
 
 pub struct Tiling {
     bounds: Bounds,
@@ -27,14 +30,14 @@ pub struct Tiling {
 
 impl Tiling {
     pub fn of(launch: &Launch<'_>) -> Self {
-        let (bounds, Order { axes, is_crossed }) = (*launch.bounds, Order::of(launch));
+        let (bounds, Order { axes, is_crossed }) = (launch.bounds, Order::of(launch));
         let extent = |position: usize| bounds.extents[axes[position]];
 
         // In a transposition a warp covers whole sectors of both views: 8 across and 4 down.
         let (widest, repeats, repeat_positions): (_, _, &[usize]) = match bounds.rank {
-            1 => (BLOCK_THREADS, 4, &[0]),
+            1 => (BLOCK_THREADS, (BYTES_PER_THREAD / widest_element(launch)).max(4), &[0]),
             _ if is_crossed => (8, 4, &[0, 1, 2]),
-            _ => (64, 8, &[2, 1, 0]),
+            _ => (64, 8, &[2, 3, 4, 5, 6, 7, 1, 0]),
         };
         let (mut threads, mut left) = ([1; MAX_RANK], BLOCK_THREADS);
         for (position, threads) in threads[..bounds.rank].iter_mut().enumerate() {
@@ -103,4 +106,9 @@ impl Tiling {
             .chain(axes.map(|axis| self.counts[axis]))
             .chain([self.skipped, self.total])
     }
+}
+
+fn widest_element(launch: &Launch<'_>) -> usize {
+    let views = launch.operands.iter().flat_map(Operand::views);
+    views.map(|(view, _)| view.element_bytes).max().unwrap_or(BYTES_PER_THREAD)
 }

@@ -44,7 +44,7 @@ struct Sheet {
 
 impl<'a> Plan<'a> {
     pub fn new(launch: &'a Launch<'a>, threads: &'a Host, may_stream: bool) -> Self {
-        let (bounds, Order { axes, is_crossed }) = (launch.bounds, Order::of(launch));
+        let (bounds, Order { axes, is_crossed }) = (&launch.bounds, Order::of(launch));
         let all_views = |holds: fn(&Raw<'_>) -> bool| {
             launch
                 .operands
@@ -151,7 +151,7 @@ impl<'a> Plan<'a> {
 
     /// The largest sheet that starts at `position` and has at most `most` indices.
     fn sheet(&self, position: usize, most: usize) -> Sheet {
-        let (bounds, (slab_position, thickness)) = (self.launch.bounds, self.slab);
+        let (bounds, (slab_position, thickness)) = (&self.launch.bounds, self.slab);
         let slab_axis = self.axes[slab_position];
         let slab_size = self.launch.count / bounds.extents[slab_axis] * thickness;
         let (skipped, mut rest) = (position / slab_size * thickness, position % slab_size);

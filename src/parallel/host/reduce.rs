@@ -139,14 +139,16 @@ fn fold_line<T: Value, Fold: Reducer<T>>(
     length: usize,
     value: impl Fn(usize) -> Fold::Output,
 ) {
-    // A copy that is only indexed by constants can live in registers.
-    let mut registers = *lanes;
-    for row in 0..length / LANES {
-        for (lane, total) in registers.iter_mut().enumerate() {
-            *total = reducer.combine(*total, value(row * LANES + lane));
+    if length >= LANES {
+        // A copy that is only indexed by constants can live in registers.
+        let mut registers = *lanes;
+        for row in 0..length / LANES {
+            for (lane, total) in registers.iter_mut().enumerate() {
+                *total = reducer.combine(*total, value(row * LANES + lane));
+            }
         }
+        *lanes = registers;
     }
-    *lanes = registers;
 
     let done = length / LANES * LANES;
     for (lane, total) in lanes[..length % LANES].iter_mut().enumerate() {

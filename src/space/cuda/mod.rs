@@ -15,7 +15,7 @@ use cudarc::driver::{
 
 use super::{
     compiler::Compiler,
-    driver::{BLOCK_THREADS, Driver, Handle, Memory, Properties, Vendor, launch_extra},
+    driver::{BLOCK_THREADS, Driver, Function, Handle, Memory, Properties, Vendor, launch_extra},
     select::unavailable,
 };
 use crate::error::{Error, ErrorKind, Result};
@@ -71,7 +71,10 @@ impl Vendor for Cuda {
         };
         // SAFETY: as above. The context is never released, so it stays valid.
         let context = unsafe { result::primary_ctx::retain(device) }.map_err(system)?;
-        Ok((Box::new(Context(context as usize)), properties))
+        Ok((
+            Box::new(Context { handle: context as usize, can_start_early: major >= 9 }),
+            properties,
+        ))
     }
 
     fn compiler(&self) -> &'static dyn Compiler {
@@ -80,11 +83,15 @@ impl Vendor for Cuda {
 }
 
 /// A device's primary context, which other CUDA libraries in the process share.
-struct Context(usize);
+struct Context {
+    handle: usize,
+    /// Programmatic dependent launch came with Hopper.
+    can_start_early: bool,
+}
 
 impl Context {
     fn call<T>(&self, call: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
-        let context = self.0 as sys::CUcontext;
+        let context = self.handle as sys::CUcontext;
         let enter = |current| match current {
             Some(current) if current == context => Ok(()),
             // SAFETY: the context lives as long as the process.
@@ -193,23 +200,32 @@ impl Driver for Context {
     unsafe fn launch(
         &self,
         stream: Handle,
-        function: Handle,
+        function: Function,
         blocks: u32,
         parameters: &[u8],
     ) -> Result<()> {
-        let (threads, bytes) = (BLOCK_THREADS as u32, parameters.len());
+        let bytes = parameters.len();
         let mut extra = launch_extra(parameters, &bytes, 0);
+        let mut early: sys::CUlaunchAttribute = unsafe { std::mem::zeroed() };
+        early.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        early.value.programmaticStreamSerializationAllowed = 1;
+
+        let configuration = sys::CUlaunchConfig {
+            gridDimX: blocks,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: BLOCK_THREADS as u32,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: 0,
+            hStream: stream.0 as _,
+            attrs: &raw mut early,
+            numAttrs: u32::from(function.may_start_early && self.can_start_early),
+        };
         self.call(|| unsafe {
-            sys::cuLaunchKernel(
-                function.0 as _,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
-                0,
-                stream.0 as _,
+            sys::cuLaunchKernelEx(
+                &configuration,
+                function.handle.0 as _,
                 null_mut(),
                 extra.as_mut_ptr(),
             )

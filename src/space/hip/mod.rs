@@ -12,7 +12,7 @@ use cubecl_hip_sys as sys;
 
 use super::{
     compiler::Compiler,
-    driver::{BLOCK_THREADS, Driver, Handle, Memory, Properties, Vendor, launch_extra},
+    driver::{BLOCK_THREADS, Driver, Function, Handle, Memory, Properties, Vendor, launch_extra},
     select::unavailable,
 };
 use crate::error::{Error, ErrorKind, Result};
@@ -212,7 +212,7 @@ impl Driver for Ordinal {
     unsafe fn launch(
         &self,
         stream: Handle,
-        function: Handle,
+        function: Function,
         blocks: u32,
         parameters: &[u8],
     ) -> Result<()> {
@@ -220,7 +220,7 @@ impl Driver for Ordinal {
         let mut extra = launch_extra(parameters, &bytes, LAUNCH_PARAM_END);
         self.call(|| unsafe {
             sys::hipModuleLaunchKernel(
-                function.0 as _,
+                function.handle.0 as _,
                 blocks,
                 1,
                 1,

@@ -279,7 +279,7 @@ pub fn dual<const PARTS: usize>(space: &Space) -> Built {
     );
     let prepare = |(dual, value): &mut (DualView<f64, 1>, f64)| {
         *value += 1.0;
-        dual.subview_mut(..LENGTH / PARTS)?.view_host_mut()?.fill(*value);
+        dual.subview_mut(..LENGTH / PARTS)?.view_host_mut()?.fill_with(|_| *value);
         Ok(())
     };
     Ok(Box::new(Case { prepare, ..case }))

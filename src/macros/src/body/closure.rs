@@ -23,6 +23,8 @@ pub struct Kernel {
     patterns: Vec<Pat>,
     parameters: Vec<Translated>,
     item_uses: Vec<ItemUse>,
+    /// Whether it uses its index for anything but subscripts that the launch checks.
+    pub sees_index: bool,
     takes_prefix: bool,
     output: ReturnType,
     native: Expr,
@@ -47,7 +49,7 @@ impl Translator<'_> {
         let mut patterns: Vec<_> = closure.inputs.into_iter().collect();
         patterns.resize(1 + modes + usize::from(takes_prefix), syn::parse_quote!(_));
 
-        let mut parameters = Vec::new();
+        let (mut parameters, mut index_variables) = (Vec::new(), 0);
         for (position, pattern) in patterns.iter().enumerate() {
             let mut source = input(position).into_token_stream();
             if let Pat::Type(typed) = pattern {
@@ -55,6 +57,9 @@ impl Translator<'_> {
                 source = quote!(::core::convert::identity::<#ty>(#source));
             }
             parameters.push(self.parameter(untyped(pattern), source)?);
+            if position == 0 {
+                index_variables = self.scopes.variables.len();
+            }
         }
 
         self.assign_role(&patterns[0], Role::WholeIndex);
@@ -83,6 +88,9 @@ impl Translator<'_> {
             })
             .collect();
 
+        let index = &self.scopes.variables[..index_variables];
+        let sees_index = index.iter().any(|variable| variable.uses > variable.hoisted_uses);
+
         let Self { scopes, slots, facts, .. } = self;
         let translator = Translator { scopes, slots, facts, ..Translator::function(None) };
         Ok(Kernel {
@@ -90,6 +98,7 @@ impl Translator<'_> {
             patterns,
             parameters,
             item_uses,
+            sees_index,
             takes_prefix,
             output: closure.output,
             native,
@@ -122,6 +131,7 @@ impl Kernel {
             output,
             native,
             body,
+            ..
         } = self;
         let inputs: Vec<_> = (0..patterns.len()).map(input).collect();
         let aliases = captures.list.iter().map(|capture| &capture.alias);

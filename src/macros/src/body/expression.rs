@@ -140,6 +140,7 @@ impl Translator<'_> {
         };
         self.scopes.mention(&name);
         self.scopes.variables[variable].uses += 1;
+        self.scopes.variables[variable].hoisted_uses += usize::from(self.is_in_hoisted_subscript);
         Translated { tree: quote!(Expr::Local(#variable)), witness: quote!(#name) }
     }
 
@@ -151,8 +152,10 @@ impl Translator<'_> {
             None => (self.expression(&mut index.expr)?, false),
         };
         let Translated { tree: base, witness: base_witness } = base;
+        self.is_in_hoisted_subscript = is_hoisted;
         let Translated { tree: subscript, witness: subscript_witness } =
             self.expression(&mut index.index)?;
+        self.is_in_hoisted_subscript = false;
 
         let translated = Translated {
             tree: quote!(Expr::Index { base: &#base, subscript: &#subscript, checked: !#is_hoisted, line: #line }),

@@ -57,6 +57,7 @@ pub struct Translator<'a> {
     /// How many branches or loops enclose the current expression.
     branch_depth: usize,
     may_have_returned: bool,
+    is_in_hoisted_subscript: bool,
 }
 
 impl<'a> Translator<'a> {
@@ -69,6 +70,7 @@ impl<'a> Translator<'a> {
             facts: Vec::new(),
             branch_depth: 0,
             may_have_returned: false,
+            is_in_hoisted_subscript: false,
         }
     }
 

@@ -20,6 +20,8 @@ pub struct Variable {
     mutable: bool,
     pub role: Role,
     pub uses: usize,
+    /// How many of the uses are in subscripts that the launch checks.
+    pub hoisted_uses: usize,
     /// How many of the uses are `*name = ..`, and whether every index reaches one of those.
     pub stores: usize,
     pub always_stored: bool,
@@ -56,6 +58,7 @@ impl Scopes {
             mutable,
             role: Role::Plain,
             uses: 0,
+            hoisted_uses: 0,
             stores: 0,
             always_stored: false,
         });

@@ -9,7 +9,7 @@ namespace sokko {
 
 // Mirrors `FaultRecord` in src/space/fault.rs.
 struct FaultRecord {
-  u64 kernel, check, label, axis, index, extent;
+  u64 kernel, task, check, label, axis, index, extent;
   u64 is_written;
 };
 
@@ -23,7 +23,7 @@ struct Counters {
 struct Control {
   Counters* counters;
   volatile FaultRecord* fault;
-  u64 kernel;
+  u64 kernel, task;
 };
 
 static SOKKO_COLD void report(Control control, u32 check, usize label, u32 axis, usize index,
@@ -32,6 +32,7 @@ static SOKKO_COLD void report(Control control, u32 check, usize label, u32 axis,
   if (*claims != 0 || atomicExch(&control.counters->fault_claims, 1u) != 0) return;
 
   control.fault->kernel = control.kernel;
+  control.fault->task = control.task;
   control.fault->check = check;
   control.fault->label = label;
   control.fault->axis = axis;

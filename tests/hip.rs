@@ -101,6 +101,41 @@ mod injected {
 
     #[test]
     #[ignore = "needs the stand-in"]
+    fn a_copy_that_runs_out_of_memory_leaves_a_dual_view_as_it_was() {
+        let space = Space::hip(0).unwrap();
+        let (mut dual, source) = (
+            DualView::<u8, 1>::zeros(&space, "dual", [4]).unwrap(),
+            View::zeros(&space, "source", [8]).unwrap(),
+        );
+        dual.view_device_mut().unwrap().fill(7).unwrap();
+        space.release_memory().unwrap();
+
+        fail(c"hipMalloc", 0);
+        let outcome =
+            deep_copy(dual.view_host_write_only().unwrap(), source.subview(step(.., 2)).unwrap());
+        fail(c"", 0);
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::OutOfMemory);
+        assert_eq!(dual.view_host().unwrap().as_slice().unwrap(), [7; 4]);
+    }
+
+    #[test]
+    #[ignore = "needs the stand-in"]
+    fn a_copy_has_ended_when_it_returns_another_streams_fault() {
+        let [first, second] = [0, 0].map(|index| Space::hip(index).unwrap());
+        let (a, b) = (
+            View::from_slice(&first, "a", &[1]).unwrap(),
+            View::from_slice(&second, "b", &[2]).unwrap(),
+        );
+        let mut mirror = a.to_host().unwrap();
+        parallel_for!(first, 0..1, |i| assert!(i > 0)).unwrap();
+        first.release_memory().and_then(|()| View::from_slice(&first, "waits", &[0])).unwrap();
+
+        assert_eq!(deep_copy(&mut mirror, &b).unwrap_err().kind(), ErrorKind::Panic);
+        assert_eq!(mirror[0], 2);
+    }
+
+    #[test]
+    #[ignore = "needs the stand-in"]
     fn views_reach_a_second_device_by_copy_only() {
         let [first, second] = [0, 1].map(|index| Space::hip(index).unwrap());
         let x = View::from_slice(&first, "x", &[1, 2, 3]).unwrap();

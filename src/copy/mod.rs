@@ -21,7 +21,7 @@ pub fn deep_copy<'t, 's, T: Element, const R: usize>(
     target: impl Into<WriteOnly<'t, T, R>>,
     source: impl Into<ViewRef<'s, T, R>>,
 ) -> Result<()> {
-    let (mut target, source) = (target.into(), source.into());
+    let (target, source) = (target.into(), source.into());
     if target.extents() != source.extents() {
         let (to, from) = (&target.view, source);
         let message = format!(
@@ -36,8 +36,7 @@ pub fn deep_copy<'t, 's, T: Element, const R: usize>(
     if source.is_empty() {
         return Ok(());
     }
-    target.announce();
-    copy(target.view.view_mut(), source)
+    target.write(|target| copy(target, source))
 }
 
 /// Bytes can move only between equal layouts with no gaps. Each other case repacks on one side,

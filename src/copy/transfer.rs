@@ -35,10 +35,10 @@ pub fn transfer(target: &Raw<'_>, source: &Raw<'_>) -> Result<()> {
                     bytes,
                 )
             }?;
-            if other.origin.residence() == Residence::Host {
-                allocation.wait(Access::Write)
-            } else {
-                Ok(())
+            match other.origin.residence() {
+                Residence::Host if is_upload => allocation.settle(),
+                Residence::Host => allocation.wait(Access::Write),
+                Residence::Device(_) => Ok(()),
             }
         }
         _ if is_upload => upload(&space, target, source, bytes),
@@ -83,7 +83,7 @@ fn buffers(space: &Space, bytes: usize) -> Result<Vec<Allocation>> {
 fn upload(space: &Space, target: &Raw<'_>, source: &Raw<'_>, bytes: usize) -> Result<()> {
     let buffers = buffers(space, bytes)?;
     for (stage, buffer) in stages(bytes).zip(buffers.iter().cycle()) {
-        buffer.wait(Access::Write)?;
+        buffer.settle()?;
         // SAFETY: the stage lies within both views and fits the buffer, which is idle.
         unsafe {
             copy_on_host(buffer.address(), source.data.add(stage.start), stage.len());
@@ -96,7 +96,7 @@ fn upload(space: &Space, target: &Raw<'_>, source: &Raw<'_>, bytes: usize) -> Re
         }
     }
     // Only a buffer that is known to be idle can serve the next transfer.
-    buffers.iter().try_for_each(|buffer| buffer.wait(Access::Write))
+    buffers.iter().try_for_each(|buffer| buffer.settle())
 }
 
 fn download(space: &Space, target: &Raw<'_>, source: &Raw<'_>, bytes: usize) -> Result<()> {

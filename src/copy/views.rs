@@ -98,9 +98,8 @@ impl<S: StorageMut, T: Element, const R: usize> ViewBase<S, T, R, OnHost> {
 
 impl<T: Element, const R: usize, M> WriteOnly<'_, T, R, M> {
     /// Sets every element to `value`.
-    pub fn fill(mut self, value: T) -> Result<()> {
-        self.announce();
-        fill((&mut self.view).into(), value)
+    pub fn fill(self, value: T) -> Result<()> {
+        self.write(|target| fill(target, value))
     }
 }
 

@@ -56,7 +56,7 @@ impl Coherence {
             self.dirty.clear();
         }
         self.dirty.insert(span);
-        if self.dirty.len() > MOST_RANGES {
+        while self.dirty.len() > MOST_RANGES {
             let gaps = self
                 .dirty
                 .iter()

@@ -5,7 +5,7 @@
 
 use sokko_macros::intrinsics;
 
-use super::Primitive;
+use super::{Primitive, witness::BinarySlot};
 
 /// Implements a trait of twins for a type and for the `Receiver` around it.
 macro_rules! built_in {
@@ -18,6 +18,11 @@ pub(crate) use built_in;
 
 mod marker {
     pub trait Numeric {}
+
+    pub trait Concrete {}
+
+    impl<T: Numeric> Concrete for T {}
+    impl Concrete for bool {}
 
     pub trait Integer {
         type Signed;
@@ -66,6 +71,20 @@ macro_rules! floats {
 }
 
 floats!(f32 u32 f64 u64);
+
+// In `a += b` Rust evaluates `b` first only where it can see that both are primitive, which in
+// generic code it cannot. The inherent method is found first, under the same condition.
+impl<Left: marker::Concrete, Right: marker::Concrete, Output> BinarySlot<Left, Right, Output> {
+    pub fn first_operand(&self) -> bool {
+        true
+    }
+}
+
+pub trait LeftOperandFirst {
+    fn first_operand(&self) {}
+}
+
+impl<Left, Right, Output> LeftOperandFirst for BinarySlot<Left, Right, Output> {}
 
 #[intrinsics]
 pub trait NumberMethods<T>: Sized {

@@ -3,12 +3,19 @@
 //! Each trait is its namesake in the standard library, plus the promise that a GPU can run it.
 //! Implement the standard trait under `#[kernel]` to get the one here.
 
+use self::sealed::{Operand, Structural};
 use super::{Primitive, for_each_tuple, tree::Callee};
 
-/// A number or `bool`, or a reference to one.
-#[doc(hidden)]
-#[diagnostic::on_unimplemented(message = "a kernel can order numbers and `bool`, but not `{Self}`")]
-pub trait Operand {}
+pub(super) mod sealed {
+    /// A number or `bool`, or a reference to one.
+    #[diagnostic::on_unimplemented(
+        message = "a kernel can order numbers and `bool`, but not `{Self}`"
+    )]
+    pub trait Operand {}
+
+    /// A type whose `==` is the standard library's all the way down.
+    pub trait Structural: PartialEq {}
+}
 
 impl<T: Primitive> Operand for &T {}
 
@@ -38,10 +45,6 @@ operators! {
     BitAndAssign<Rhs> BitOrAssign<Rhs> BitXorAssign<Rhs>
 }
 operators!(cmp; PartialEq<Rhs>);
-
-/// A type whose `==` is the standard library's all the way down.
-#[doc(hidden)]
-pub trait Structural: std::cmp::PartialEq {}
 
 impl<T: Primitive> Structural for T {}
 impl<T: Structural> Structural for Option<T> {}

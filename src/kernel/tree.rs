@@ -73,6 +73,8 @@ pub enum Expr {
     Update {
         operator: Operator,
         fact: usize,
+        /// Has the type `bool` if the right side is evaluated first.
+        first: FactNumber,
         operands: &'static [Expr; 2],
         line: u32,
     },

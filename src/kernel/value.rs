@@ -54,7 +54,7 @@ pub unsafe trait Element: Value {
 
 /// A number or `bool`.
 #[diagnostic::on_unimplemented(message = "a kernel needs a number or `bool` here, not `{Self}`")]
-pub trait Primitive: Element + ops::Operand + PartialOrd {}
+pub trait Primitive: Element + ops::sealed::Operand + PartialOrd {}
 
 /// Any integer or float type, for kernels that are generic over them.
 pub trait Number:
@@ -98,7 +98,7 @@ macro_rules! primitives {
             const ZERO: Self = $zero;
         }
 
-        impl ops::Operand for $name {}
+        impl ops::sealed::Operand for $name {}
         impl Primitive for $name {}
     )*};
 }

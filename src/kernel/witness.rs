@@ -230,7 +230,7 @@ impl<Left, Right, Output> BinarySlot<Left, Right, Output> {
 
     pub fn order(&self) -> Fact
     where
-        Left: ops::Operand,
+        Left: ops::sealed::Operand,
     {
         fact::<bool>(Callee::Intrinsic)
     }

@@ -111,6 +111,8 @@ impl<const R: usize> Layout<R> {
     note = "pass a view to be written through `each`, `rows`, `accumulate` or another mode; name a view to be read inside the kernel"
 )]
 pub unsafe trait Argument<const R: usize>: Sync {
+    const IS_LIST: bool = false;
+
     /// What the kernel gets.
     type Item;
     /// What a host loop keeps in registers.
@@ -135,6 +137,8 @@ pub unsafe trait Argument<const R: usize>: Sync {
 
 // SAFETY: it gives nothing.
 unsafe impl<const R: usize> Argument<R> for () {
+    const IS_LIST: bool = true;
+
     type Item = ();
     type Cursor = ();
 
@@ -149,10 +153,14 @@ unsafe impl<const R: usize> Argument<R> for () {
 
 // SAFETY: each half keeps its own promise, and the borrow checker keeps the halves apart.
 unsafe impl<const R: usize, First: Argument<R>, Rest: Argument<R>> Argument<R> for (First, Rest) {
+    const IS_LIST: bool = true;
+
     type Item = (First::Item, Rest::Item);
     type Cursor = (First::Cursor, Rest::Cursor);
 
     fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
+        // A site numbers the operands by their places in the macro's input.
+        const { assert!(!First::IS_LIST, "an access mode cannot be a tuple") };
         self.0.declare(operands);
         self.1.declare(operands);
     }

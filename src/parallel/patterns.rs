@@ -50,8 +50,8 @@ fn launch<const R: usize, T>(
     }
 
     match space.executor() {
-        Executor::Gpu(stream) => {
-            device::run(&launch, program, stream, &|| arguments.accept()).map(|()| None)
+        Executor::Gpu(open) => {
+            device::run(&launch, program, &open.0, &|| arguments.accept()).map(|()| None)
         }
         Executor::Host(threads) => {
             arguments.accept();
@@ -59,6 +59,12 @@ fn launch<const R: usize, T>(
                 .map(Some)
         }
     }
+}
+
+/// Captures are passed to a body as items. If it has one of its own, it calls a local closure that
+/// hides the `#[kernel]` function which a GPU would call.
+fn refuse_captures<Body>(_: &Body) {
+    const { assert!(size_of::<Body>() == 0, "a kernel cannot call a closure") };
 }
 
 fn reduction<'a, T: Value, Fold: Reducer<T>>(
@@ -86,6 +92,7 @@ pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
     body: impl Fn(P::Index, A::Item) + Sync,
     describe: Describe<(P::Index, A::Item), ()>,
 ) -> Result<()> {
+    refuse_captures(&body);
     let program =
         Program { pattern: Pattern::For, bodies: &[Body::new(&describe)], reduction: None };
     launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
@@ -163,6 +170,7 @@ fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reduc
             "a reduction's result has at most 1024 bytes"
         )
     };
+    refuse_captures(&body);
     let program = Program {
         pattern: Pattern::Reduce,
         bodies: &[Body::new(&describe)],
@@ -243,6 +251,8 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
             "a scan's values have at most 128 bytes"
         )
     };
+    refuse_captures(&body);
+    refuse_captures(&consume);
     let program =
         Program { pattern: Pattern::Scan, bodies, reduction: reduction(&reducer, target) };
     launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {

@@ -178,6 +178,12 @@ impl Allocation {
     pub fn wait(&self, access: Access) -> Result<()> {
         self.touch(access).map_or(Ok(()), |touch| touch.lease.history().wait(access))
     }
+
+    /// Waits for all queued copies, and leaves a failed kernel for a later call to report.
+    pub fn settle(&self) -> Result<()> {
+        let settle = |touch: Touch<'_>| touch.lease.history().settle(Access::Write).map(drop);
+        self.touch(Access::Write).map_or(Ok(()), settle)
+    }
 }
 
 impl Drop for Allocation {

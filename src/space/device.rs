@@ -101,7 +101,10 @@ impl Device {
     }
 
     pub(super) fn release_memory(&self) -> Result<()> {
-        self.device_pool.release().and(self.pinned_pool.release())
+        // Freeing a block can end a stream, which gives a block back to each pool.
+        [&self.device_pool, &self.pinned_pool, &self.device_pool]
+            .into_iter()
+            .try_for_each(|pool| pool.release())
     }
 
     pub(super) fn check(&self, kernel: usize, check: usize) -> (Option<&'static str>, Check) {

@@ -8,12 +8,13 @@ use std::sync::{
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Kernel, Stream, device::Device, driver::Memory, pool::Lease};
+use super::{Kernel, device::Device, driver::Memory, pool::Lease};
 use crate::error::{Error, ErrorKind, Result};
 
 #[repr(C)]
 struct FaultRecord {
     kernel: AtomicU64,
+    task: AtomicU64,
     check: AtomicU64,
     label: AtomicU64,
     axis: AtomicU64,
@@ -22,6 +23,8 @@ struct FaultRecord {
     is_written: AtomicU64,
 }
 
+/// The size of `Control`.
+pub const CONTROL_WORDS: usize = 4;
 /// The size of `Counters`.
 const COUNTER_BYTES: usize = 8;
 
@@ -84,10 +87,26 @@ impl Faults {
         Ok(())
     }
 
-    /// The stream must be idle.
-    pub fn take(&self, device: &Device) -> Option<Error> {
+    /// Fills in the `Control` at the start of a launch's parameters.
+    pub fn write_control(&self, kernel: Kernel, task: u64, parameters: &mut [u8]) {
+        let words: [_; CONTROL_WORDS] = [
+            self.counters.address() as u64,
+            self.record.address() as u64,
+            kernel.number as u64,
+            task,
+        ];
+        parameters[..size_of_val(&words)]
+            .copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+    }
+
+    pub fn clear(&self) {
+        self.record().is_written.store(0, Ordering::Release);
+    }
+
+    /// The fault of a task up to `last_task`. The stream must be idle.
+    pub fn read(&self, device: &Device, last_task: u64) -> Option<Error> {
         let record = self.record();
-        if record.is_written.swap(0, Ordering::AcqRel) == 0 {
+        if !self.is_pending() || record.task.load(Ordering::Acquire) > last_task {
             return None;
         }
         let [kernel, check, label, axis, index, extent] = [
@@ -105,16 +124,5 @@ impl Faults {
                 .error(labels.get(&label).map_or("", |label| label), axis, index, extent)
                 .in_kernel(kernel_label),
         )
-    }
-}
-
-impl Stream {
-    /// The `Control` that a launch of `kernel` on this stream starts its parameters with.
-    pub fn control(&self, kernel: Kernel) -> [usize; 3] {
-        [
-            self.faults.counters.address() as usize,
-            self.faults.record.address() as usize,
-            kernel.number,
-        ]
     }
 }

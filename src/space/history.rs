@@ -50,19 +50,19 @@ impl Use {
 pub struct History(Mutex<SmallVec<[Use; 1]>>);
 
 impl History {
-    /// Adds the tasks of other streams that must finish first, and whether each is a write.
+    /// Adds the tasks of other streams that must finish first, each with that stream's last write.
     pub(super) fn conflicts(
         &self,
         stream: &Stream,
         access: Access,
-        found: &mut Vec<(Arc<Stream>, u64, bool)>,
+        found: &mut Vec<(Arc<Stream>, u64, u64)>,
     ) {
         let uses = self.0.lock();
         let foreign = uses
             .iter()
             .filter(|used| !used.stream.is(stream) && !used.stream.is_past(used.blocking(access)));
         foreign.for_each(|used| {
-            found.push((used.stream.clone(), used.blocking(access), used.last_write != 0))
+            found.push((used.stream.clone(), used.blocking(access), used.last_write))
         });
     }
 
@@ -93,20 +93,20 @@ impl History {
         drop(finished);
     }
 
-    /// Waits until the host may use the block, and reports a kernel that failed on the way.
+    /// Waits until the host may use the block, and then reports a kernel that failed on the way.
     pub fn wait(&self, access: Access) -> Result<()> {
-        let uses = self.0.lock().clone();
-        uses.iter().filter(|used| !used.stream.is_past(used.blocking(access))).try_for_each(
-            |used| {
-                used.stream.wait_for(used.last, used.event.as_deref())?;
-                used.stream.take_fault()
-            },
-        )
+        self.settle(access)?.iter().try_for_each(|stream| stream.take_fault())
     }
 
-    /// Waits for all work on the block, and leaves its faults for their owners.
-    pub(super) fn finish(self) -> Result<()> {
-        self.0.into_inner().iter().try_for_each(|used| used.stream.wait_for(used.last, None))
+    /// Waits as [`Self::wait`] does, but leaves faults to be reported by the streams that it gives.
+    pub fn settle(&self, access: Access) -> Result<Vec<Arc<Stream>>> {
+        let uses = self.0.lock().clone();
+        let blocking = uses.into_iter().filter(|used| !used.stream.is_past(used.blocking(access)));
+        blocking
+            .map(|used| {
+                used.stream.wait_for(used.last, used.event.as_deref()).map(|()| used.stream)
+            })
+            .collect()
     }
 
     pub(super) fn is_ready_for(&self, stream: Option<&Stream>) -> bool {

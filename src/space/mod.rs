@@ -26,6 +26,7 @@ use std::{fmt, sync::Arc};
 pub(crate) use allocation::{Allocation, Residence};
 pub(crate) use device::{Generated, Kernel, KernelKey};
 pub(crate) use driver::{BLOCK_THREADS, Memory, Properties};
+pub(crate) use fault::CONTROL_WORDS;
 pub(crate) use history::{Access, Touch};
 pub(crate) use host::Host;
 pub(crate) use mailbox::Mailbox;
@@ -33,7 +34,7 @@ pub use source::KernelSource;
 pub(crate) use source::Observer;
 pub(crate) use standby::spin_until;
 pub use statistics::Statistics;
-pub(crate) use stream::{Stream, Task};
+pub(crate) use stream::{OpenStream, Stream, Task};
 
 use crate::error::Result;
 
@@ -49,7 +50,13 @@ pub struct Space {
 #[derive(Clone)]
 pub(crate) enum Executor {
     Host(Host),
-    Gpu(Arc<Stream>),
+    Gpu(Arc<OpenStream>),
+}
+
+impl Executor {
+    fn on(device: Arc<device::Device>) -> Result<Self> {
+        Ok(Self::Gpu(Arc::new(OpenStream(Stream::new(device)?))))
+    }
 }
 
 impl Space {
@@ -75,7 +82,7 @@ impl Space {
     /// A space on the same device whose work may overlap with this one's.
     pub fn new_stream(&self) -> Result<Self> {
         let executor = match &self.executor {
-            Executor::Gpu(stream) => Executor::Gpu(Stream::new(stream.device().clone())?),
+            Executor::Gpu(open) => Executor::on(open.0.device().clone())?,
             host => host.clone(),
         };
         Ok(Self { executor, observer: self.observer.clone() })
@@ -100,8 +107,8 @@ impl Space {
     pub fn description(&self) -> String {
         match &self.executor {
             Executor::Host(host) => host.description(),
-            Executor::Gpu(stream) => {
-                let Properties { model, architecture, .. } = stream.device().properties();
+            Executor::Gpu(open) => {
+                let Properties { model, architecture, .. } = open.0.device().properties();
                 format!("{model} ({architecture})")
             }
         }
@@ -123,7 +130,7 @@ impl Space {
 
     pub(crate) fn stream(&self) -> Option<&Arc<Stream>> {
         match &self.executor {
-            Executor::Gpu(stream) => Some(stream),
+            Executor::Gpu(open) => Some(&open.0),
             Executor::Host(_) => None,
         }
     }
@@ -144,7 +151,7 @@ impl fmt::Display for Space {
         out.pad(match &self.executor {
             Executor::Host(Host::Serial) => "serial",
             Executor::Host(_) => "threads",
-            Executor::Gpu(stream) => stream.device().name(),
+            Executor::Gpu(open) => open.0.device().name(),
         })
     }
 }

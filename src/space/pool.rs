@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::{
     Stream,
     driver::{Driver, Memory},
-    history::History,
+    history::{Access, History},
 };
 use crate::error::Result;
 
@@ -111,8 +111,8 @@ impl Pool {
 
             for Idle { address, history } in idle.into_values().flatten() {
                 // SAFETY: the block is no one's, and all work on it has finished.
-                let free = |()| unsafe { self.driver.free(self.memory, address as *mut u8) };
-                outcome = outcome.and(history.finish().and_then(free));
+                let free = |_| unsafe { self.driver.free(self.memory, address as *mut u8) };
+                outcome = outcome.and(history.settle(Access::Write).and_then(free));
             }
         }
     }

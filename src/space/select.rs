@@ -2,7 +2,7 @@
 
 use std::{env, path::Path};
 
-use super::{Executor, Space, Stream, cuda::Cuda, device::Device, driver::Vendor, hip::Hip};
+use super::{Executor, Space, cuda::Cuda, device::Device, driver::Vendor, hip::Hip};
 use crate::error::{Error, ErrorKind, Result};
 
 const OVERRIDE: &str = "SOKKO_SPACE";
@@ -69,7 +69,7 @@ impl Space {
                 "there is no {name}:{index}: the driver sees {count} device(s)"
             )));
         }
-        Ok(Self::new(Executor::Gpu(Stream::new(Device::open(vendor, index)?)?)))
+        Ok(Self::new(Executor::on(Device::open(vendor, index)?)?))
     }
 }
 

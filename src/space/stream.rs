@@ -17,9 +17,21 @@ use super::{
 use crate::error::{Error, ErrorKind, Result};
 
 pub enum Task<'a> {
-    Launch { kernel: Kernel, blocks: usize, parameters: &'a [u8] },
-    Copy { to: *mut u8, from: *const u8, bytes: usize },
-    Zero { to: *mut u8, bytes: usize },
+    /// The parameters start with room for the kernel's `Control`.
+    Launch {
+        kernel: Kernel,
+        blocks: usize,
+        parameters: &'a mut [u8],
+    },
+    Copy {
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+    },
+    Zero {
+        to: *mut u8,
+        bytes: usize,
+    },
 }
 
 pub struct Stream {
@@ -37,8 +49,8 @@ pub struct Stream {
 struct Upstream {
     stream: Weak<Stream>,
     task: u64,
-    /// Whether its results were used here, so that its faults are this stream's too.
-    is_source: bool,
+    /// Its last task whose results were used here. A fault up to there is this stream's too.
+    source: u64,
 }
 
 pub struct Event {
@@ -107,10 +119,11 @@ impl Stream {
             .iter()
             .for_each(|touch| touch.lease.history().conflicts(self, touch.access, &mut conflicts));
         let mut upstreams = self.queueing.lock();
-        for (other, task, is_source) in &conflicts {
-            self.follow(&mut upstreams, other, *task, *is_source)?;
+        for (other, task, source) in &conflicts {
+            self.follow(&mut upstreams, other, *task, *source)?;
         }
 
+        let number = self.submitted.load(Ordering::Relaxed) + 1;
         // SAFETY: the histories below keep the touched memory from reuse until the task is done.
         unsafe {
             match task {
@@ -121,6 +134,7 @@ impl Stream {
                                 self.synchronise()
                             })?;
                     }
+                    self.faults.write_control(kernel, number, parameters);
                     driver.launch(self.handle, kernel.function, blocks as u32, parameters)?;
                     self.statistics().launches += 1;
                 }
@@ -128,7 +142,6 @@ impl Stream {
                 Task::Zero { to, bytes } => driver.zero(self.handle, to, bytes)?,
             }
         }
-        let number = self.submitted.load(Ordering::Relaxed) + 1;
         self.submitted.store(number, Ordering::Release);
         drop(upstreams);
 
@@ -146,19 +159,19 @@ impl Stream {
         upstreams: &mut Vec<Upstream>,
         other: &Arc<Self>,
         task: u64,
-        is_source: bool,
+        source: u64,
     ) -> Result<()> {
         upstreams.retain(|upstream| upstream.stream.strong_count() > 0);
         let position = upstreams
             .iter()
             .position(|upstream| upstream.stream.as_ptr() == Arc::as_ptr(other))
             .unwrap_or_else(|| {
-                upstreams.push(Upstream { stream: Arc::downgrade(other), task: 0, is_source });
+                upstreams.push(Upstream { stream: Arc::downgrade(other), task: 0, source });
                 upstreams.len() - 1
             });
 
         let upstream = &mut upstreams[position];
-        upstream.is_source |= is_source;
+        upstream.source = upstream.source.max(source);
         if upstream.task < task {
             let reached = other.submitted.load(Ordering::Acquire);
             let event = other.mark()?;
@@ -221,42 +234,40 @@ impl Stream {
 
     /// Reports, once, a kernel that failed here or on a stream whose results were used here.
     pub(super) fn take_fault(&self) -> Result<()> {
-        let mut sources = self.sources();
-        let mut searched = 0;
-        while let Some(source) = sources.get(searched).cloned() {
-            source.take_own_fault()?;
-            let further = source.sources();
-            sources.extend(
-                further
-                    .into_iter()
-                    .filter(|next| !next.is(self))
-                    .filter(|next| !sources.iter().any(|known| known.is(next)))
-                    .collect::<Vec<_>>(),
-            );
+        let (mut sources, mut searched) = (self.sources(), 0);
+        while let Some((source, last)) = sources.get(searched).cloned() {
+            source.take_own_fault(last)?;
+            for (further, last) in source.sources() {
+                if !sources
+                    .iter()
+                    .any(|(known, known_last)| known.is(&further) && *known_last >= last)
+                {
+                    sources.push((further, last));
+                }
+            }
             searched += 1;
         }
-        self.take_own_fault()
+        self.take_own_fault(u64::MAX)
     }
 
-    fn sources(&self) -> Vec<Arc<Self>> {
-        self.queueing
-            .lock()
+    fn sources(&self) -> Vec<(Arc<Self>, u64)> {
+        let upstreams = self.queueing.lock();
+        upstreams
             .iter()
-            .filter(|upstream| upstream.is_source)
-            .filter_map(|upstream| upstream.stream.upgrade())
+            .filter_map(|upstream| Some((upstream.stream.upgrade()?, upstream.source)))
             .collect()
     }
 
-    fn take_own_fault(&self) -> Result<()> {
+    fn take_own_fault(&self, last_task: u64) -> Result<()> {
         if !self.faults.is_pending() {
             return Ok(());
         }
         // The record is read and reset while nothing runs and nothing can be queued.
         let _queueing = self.queueing.lock();
         self.synchronise()?;
-        let fault = self.faults.take(&self.device);
-        self.rearm()?;
-        fault.map_or(Ok(()), Err)
+        let Some(fault) = self.faults.read(&self.device, last_task) else { return Ok(()) };
+        self.faults.clear();
+        self.rearm().and(Err(fault))
     }
 
     fn rearm(&self) -> Result<()> {
@@ -268,14 +279,25 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Err(error) =
-            self.synchronise().and_then(|()| self.faults.take(&self.device).map_or(Ok(()), Err))
-        {
-            eprintln!(
-                "sokko: a space was dropped with an error that no fence or read had returned: {error}"
-            );
-        }
+        let _ = self.synchronise();
         // SAFETY: this is the handle's only owner.
         let _ = unsafe { self.device.driver().destroy_stream(self.handle) };
+    }
+}
+
+/// What spaces share. The histories of idle memory may keep the stream itself for much longer.
+pub struct OpenStream(pub Arc<Stream>);
+
+impl Drop for OpenStream {
+    /// The wait also frees the stream's idle memory for the use of others.
+    fn drop(&mut self) {
+        let Self(stream) = self;
+        if let Some(error) =
+            stream.synchronise().err().or_else(|| stream.faults.read(&stream.device, u64::MAX))
+        {
+            eprintln!(
+                "sokko: a space was dropped before any call had returned this error: {error}"
+            );
+        }
     }
 }

@@ -1,7 +1,10 @@
 //! A view whose present contents cannot be seen.
 
 use super::{InSpace, OnHost, StorageMut, Unique, ViewBase, ViewMut};
-use crate::kernel::Element;
+use crate::{
+    error::{ErrorKind, Result},
+    kernel::Element,
+};
 
 /// Elements that can only be replaced, all at once. If it is dropped unused, they stay as they were.
 pub struct WriteOnly<'a, T, const R: usize, M = InSpace> {
@@ -21,6 +24,21 @@ impl<'a, T: Element, const R: usize, M> WriteOnly<'a, T, R, M> {
     /// The length of each axis.
     pub fn extents(&self) -> [usize; R] {
         self.view.extents()
+    }
+
+    /// Announces a write unless it failed in a way that comes before any element is touched.
+    pub(crate) fn write(
+        mut self,
+        write: impl FnOnce(ViewMut<'_, T, R>) -> Result<()>,
+    ) -> Result<()> {
+        let outcome = write((&mut self.view).into());
+        if !outcome
+            .as_ref()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Compile))
+        {
+            self.announce();
+        }
+        outcome
     }
 
     /// To be called once the write has passed its checks.

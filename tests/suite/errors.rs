@@ -139,6 +139,37 @@ fn a_host_read_reports_the_kernel_that_wrote_it_even_on_another_stream() {
 }
 
 #[test]
+fn a_fault_is_not_taken_by_an_upload_or_by_a_stream_that_it_did_not_reach() {
+    let space = space();
+    let (other, mut x) = (space.new_stream().unwrap(), tabulated(&space, "x", [4], |[i]| i));
+    assert_eq!(parallel_reduce!(other, 0..4, Sum, |i| x[i]).unwrap(), 6);
+
+    let launched = parallel_for!(space, 0..4, each(&mut x), |i, x| *x /= i);
+    View::from_slice(&space, "upload", &[1, 2, 3]).unwrap();
+    other.fence().unwrap();
+    assert_eq!(launched.and_then(|()| space.fence()).unwrap_err().kind(), ErrorKind::Panic);
+}
+
+#[test]
+#[ignore = "another test runs it"]
+fn child_never_waits() {
+    let space = space();
+    let mut x = View::<usize, 1>::zeros(&space, "x", [4]).unwrap();
+    if let Err(error) = parallel_for!(space, 0..4, each(&mut x), |i, x| *x /= i) {
+        eprintln!("{error}");
+    }
+}
+
+#[test]
+fn an_error_that_no_call_returned_is_printed() {
+    let cache = tempfile::tempdir().unwrap();
+    assert!(
+        crate::alone("errors::child_never_waits", cache.path())
+            .contains("attempt to divide by zero")
+    );
+}
+
+#[test]
 fn a_panic_outside_a_kernel_still_unwinds() {
     parallel_for!(Space::serial(), 0..1, |_| {}).unwrap();
     let view = HostView::<u8, 1>::zeros("host", [2]).unwrap();

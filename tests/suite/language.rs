@@ -203,6 +203,45 @@ fn references_reach_their_places() {
 }
 
 #[test]
+fn references_into_a_static_stay_apart() {
+    static HEIGHTS: [i32; 4] = [1, 9, 3, 2];
+    agrees_with_rust!(4, |i| {
+        let mut best = &HEIGHTS[0];
+        for k in 1..=i {
+            let candidate = &HEIGHTS[k];
+            if *candidate > *best {
+                best = candidate;
+            }
+        }
+        *best
+    });
+}
+
+#[test]
+fn generic_code_updates_in_its_own_order() {
+    #[kernel]
+    fn next(counter: &mut usize) -> usize {
+        *counter += 1;
+        *counter
+    }
+
+    #[kernel]
+    fn generic<T: Number>(mut cells: [T; 3], values: [T; 3]) -> [T; 3] {
+        let mut k = 0;
+        cells[next(&mut k)] += values[next(&mut k)];
+        cells
+    }
+
+    agrees_with_rust!(1, |i| {
+        let (mut plain, mut borrowed, values, mut k) =
+            ([i; 3], [i; 5], [1, 20, 300, 4000, 50_000], 0);
+        plain[next(&mut k)] += values[next(&mut k)];
+        borrowed[next(&mut k)] += &values[next(&mut k)];
+        (generic([i; 3], [1, 20, 300]), plain, borrowed)
+    });
+}
+
+#[test]
 fn structs_tuples_and_arrays_are_values() {
     agrees_with_rust!(5, |i| {
         let mut changed = Mixed { short: i as i16, pair: (1, i as f64), ..ORIGIN };

@@ -14,6 +14,8 @@ mod source;
 mod spaces;
 mod views;
 
+use std::{env, path::Path, process::Command};
+
 use sokko::prelude::*;
 
 /// A stream of its own, so that no test sees another's errors or counters.
@@ -48,4 +50,17 @@ use agrees_with_rust;
 
 fn zeros_like<T: Element>(space: &Space, elements: &[T]) -> View<T, 1> {
     View::zeros(space, "results", [elements.len()]).unwrap()
+}
+
+/// Runs one ignored test of this binary in a process of its own, and gives what it printed.
+fn alone(test: &str, cache: &Path) -> String {
+    let mut command = Command::new(env::current_exe().unwrap());
+    let output = command
+        .args(["--exact", test, "--ignored", "--nocapture"])
+        .env("SOKKO_CACHE_DIR", cache)
+        .env_remove("SOKKO_COMPILE_FOR")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }

@@ -1,11 +1,11 @@
 //! Names, streams, pools and caches.
 
-use std::{env, fs, process::Command, sync::Arc};
+use std::{fs, sync::Arc};
 
 use rayon::prelude::*;
 use sokko::{ErrorKind, prelude::*};
 
-use crate::{space, tabulated};
+use crate::{alone, space, tabulated};
 
 #[test]
 fn a_space_opens_by_its_own_name() {
@@ -95,19 +95,6 @@ fn a_view_outlives_its_space_and_work_outlives_its_view() {
         result
     };
     assert_eq!(result.to_vec().unwrap(), Vec::from_iter(0..100));
-}
-
-/// Runs one ignored test of this binary in a process of its own, and gives what it printed.
-fn alone(test: &str, cache: &std::path::Path) -> String {
-    let mut command = Command::new(env::current_exe().unwrap());
-    let output = command
-        .args(["--exact", test, "--ignored", "--nocapture"])
-        .env("SOKKO_CACHE_DIR", cache)
-        .env_remove("SOKKO_COMPILE_FOR")
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]

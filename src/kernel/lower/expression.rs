@@ -1,10 +1,10 @@
 //! Expressions that compute a value.
 
-use super::{Flow, Lowering, Operand, Stop};
+use super::{Flow, Lowering, Operand, Stop, Storage};
 use crate::kernel::{
     KernelType, Ty,
     check::Failure,
-    tree::{Callee, Expr, Function},
+    tree::{Callee, Expr, Fact, Function},
 };
 
 impl Lowering<'_> {
@@ -13,11 +13,12 @@ impl Lowering<'_> {
         let facts = &self.function.facts;
         match expression {
             Expr::Constant(fact) => {
-                let fact = &facts[*fact];
-                Ok(Operand::temporary(
-                    self.module.constant(&fact.ty, &fact.leaves),
-                    fact.ty.clone(),
-                ))
+                let Fact { ty, leaves, .. } = &facts[*fact];
+                Ok(Operand {
+                    code: self.module.constant(ty, leaves),
+                    ty: ty.clone(),
+                    storage: Storage::Constant(*fact),
+                })
             }
             Expr::DebugAssertions => {
                 Ok(Operand::temporary(self.function.debug_assertions.to_string(), bool::ty()))
@@ -35,9 +36,13 @@ impl Lowering<'_> {
             Expr::Operator { operator, fact, operands, line } => {
                 self.operator(*operator, &facts[*fact], operands, *line)
             }
-            Expr::Update { operator, fact, operands, line } => {
-                self.update(*operator, &facts[*fact], operands, *line)
-            }
+            Expr::Update { operator, fact, first, operands, line } => self.update(
+                *operator,
+                &facts[*fact],
+                operands,
+                facts[*first].ty.scalar().is_some(),
+                *line,
+            ),
             Expr::Assign(target, value) => {
                 let value = self.value(value)?;
                 self.assign(target, value).map(|()| Operand::unit())

@@ -130,7 +130,7 @@ impl Lowering<'_> {
         let mut receiver = self.peeled_place(&arguments[0])?;
         if receiver.ty.scalar().is_some() || name.starts_with("unwrap") {
             receiver = self.settle(receiver);
-        } else if receiver.storage == Storage::Temporary {
+        } else if !receiver.has_address() {
             // C++ takes these receivers by reference.
             receiver = Operand {
                 storage: Storage::Changing,

@@ -43,6 +43,8 @@ struct Operand {
 enum Storage {
     /// Has no address that outlives its statement.
     Temporary,
+    /// Lies in the constant of this fact, whose code it starts with.
+    Constant(usize),
     /// Keeps its value while it is in scope.
     Fixed,
     /// Must be copied if its present value is needed later.

@@ -60,14 +60,18 @@ impl Lowering<'_> {
         operator: Operator,
         fact: &Fact,
         operands: &[Expr; 2],
+        is_right_first: bool,
         line: u32,
     ) -> Flow {
         if let Callee::Function(describe) = fact.callee {
             return self.call(describe, operands);
         }
-        // For numbers, and only for them, Rust evaluates the right side first.
-        let value = self.peeled_value(&operands[1])?;
-        let place = self.place(&operands[0])?;
+        let (value, place) = if is_right_first {
+            (self.peeled_value(&operands[1])?, self.place(&operands[0])?)
+        } else {
+            let place = self.place(&operands[0])?;
+            (self.peeled_value(&operands[1])?, place)
+        };
         let current = self.settle(place.clone());
         let code = self.built_in(operator, &[current, value], line);
         self.store(&place, &code);

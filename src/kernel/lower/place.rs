@@ -5,7 +5,7 @@ use crate::kernel::{
     Ty,
     check::Failure,
     spelling::identifier,
-    tree::{Assignee, Expr},
+    tree::{Assignee, Expr, Fact},
 };
 
 impl Lowering<'_> {
@@ -61,14 +61,18 @@ impl Lowering<'_> {
 
     /// A temporary moves to a variable of the function first, as Rust may extend its life.
     pub(super) fn address(&mut self, place: &Operand) -> Operand {
-        let code = if place.storage == Storage::Temporary {
-            let home = self.fresh("borrowed");
-            self.declare(&home, &place.ty);
-            format!("&({home} = {})", place.code)
-        } else {
-            format!("&{}", place.code)
+        let (whole, ty) = match place.storage {
+            Storage::Temporary => (place.code.clone(), &place.ty),
+            // References to different parts of a `static` may be alive at once.
+            Storage::Constant(fact) => {
+                let Fact { ty, leaves, .. } = &self.function.facts[fact];
+                (self.module.constant(ty, leaves), ty)
+            }
+            Storage::Fixed | Storage::Changing => return place.pointer(format!("&{}", place.code)),
         };
-        Operand::temporary(code, Ty::Reference(Box::new(place.ty.clone())))
+        let home = self.fresh("borrowed");
+        self.declare(&home, ty);
+        place.pointer(format!("&({home} = {whole}){}", &place.code[whole.len()..]))
     }
 
     /// Adds or removes references, as method calls and coercions do, and takes the value.
@@ -158,13 +162,21 @@ impl Lowering<'_> {
 
     pub(super) fn store(&mut self, place: &Operand, value: &str) {
         // Nothing can read a temporary back, and a constant has nowhere to be written.
-        if place.storage != Storage::Temporary && !place.ty.is_empty() {
+        if place.has_address() && !place.ty.is_empty() {
             self.line(format!("{} = {value};", place.code));
         }
     }
 }
 
 impl Operand {
+    pub(super) fn has_address(&self) -> bool {
+        matches!(self.storage, Storage::Fixed | Storage::Changing)
+    }
+
+    fn pointer(&self, code: String) -> Self {
+        Self::temporary(code, Ty::Reference(Box::new(self.ty.clone())))
+    }
+
     /// What a reference points at.
     pub(super) fn target(&self) -> Option<Self> {
         let Ty::Reference(target) = &self.ty else { return None };

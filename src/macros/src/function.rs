@@ -14,6 +14,7 @@ use syn::{
 use crate::{
     body::{Parameter, Translator, self_alias, twin_name},
     groups::MakeGroupsVisible,
+    shadowing,
 };
 
 /// The traits of `sokko::ops`.
@@ -104,8 +105,9 @@ fn method_impl(mut block: ItemImpl) -> Result<TokenStream> {
             const IMPL_NEEDS_THE_KERNEL_ATTRIBUTE: () = ();
         ));
     }
+    let check = block.trait_.as_ref().and_then(|_| shadowing::check(&block));
     block.items.extend(twins);
-    Ok(block.into_token_stream())
+    Ok(quote!(#block #check))
 }
 
 fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {

@@ -5,6 +5,7 @@ mod derive;
 mod function;
 mod groups;
 mod launch;
+mod shadowing;
 
 use proc_macro::TokenStream;
 

@@ -84,7 +84,7 @@ pub enum Target<'a> {
 
 /// Refuses too many parameters before any time goes into their source.
 fn generate(plan: &Plan<'_>) -> Result<Generated> {
-    pack(&mut Packer::new(), plan, [0; 3], [0; 3])?;
+    pack(&mut Packer::new(), plan, [0; 3])?;
     entry::generate(plan)
 }
 
@@ -177,7 +177,7 @@ fn enqueue<'a>(
     ];
     let addresses = addresses.map(|address| address.map_or(0, |address| address as usize));
     let (kernel, mut packer) = (stream.kernel(&plan.key(), || generate(plan))?, Packer::new());
-    let parameters = pack(&mut packer, plan, stream.control(kernel), addresses)?;
+    let parameters = pack(&mut packer, plan, addresses)?;
 
     accept();
     // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     parallel::operand::{Mode, Operand, Packed},
+    space::CONTROL_WORDS,
     view::Raw,
 };
 
@@ -69,11 +70,11 @@ impl Packer {
 pub fn pack<'a>(
     packer: &'a mut Packer,
     plan: &Plan<'_>,
-    control: [usize; 3],
+
     [scratch, result, mailbox]: [usize; 3],
-) -> Result<&'a [u8]> {
+) -> Result<&'a mut [u8]> {
     let launch = plan.launch;
-    packer.words(control);
+    packer.words([0; CONTROL_WORDS]);
     match &plan.skeleton {
         Skeleton::Tiles(tiling) => packer.words(tiling.pack()),
         Skeleton::Line(tree) => packer.words([launch.bounds.start[0], tree.count, tree.rows]),
@@ -107,5 +108,5 @@ pub fn pack<'a>(
         return Err(Error::unplaced(ErrorKind::TooLarge, message));
     }
     // SAFETY: within the limit, every byte up to the length has been written.
-    Ok(unsafe { packer.buffer[..packer.length].assume_init_ref() })
+    Ok(unsafe { packer.buffer[..packer.length].assume_init_mut() })
 }

@@ -9,7 +9,7 @@ use syn::{
 
 use super::{Translated, Translator, is_capitalised, line, near, twin_name, unsupported, unzip};
 
-const PRIMITIVES: [&str; 15] = [
+pub const PRIMITIVES: [&str; 15] = [
     "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
     "f32", "f64",
 ];

@@ -62,6 +62,14 @@ impl Translator<'_> {
             }
         }
 
+        // The parameters become `let`s, in which rustc would let one hide another.
+        let mut names = self.scopes.variables.iter().map(|variable| &variable.name).enumerate();
+        if let Some((_, name)) =
+            names.find(|&(variable, name)| self.scopes.find(name) != Some(variable))
+        {
+            return unsupported(name.span(), &format!("two parameters called `{name}`"));
+        }
+
         self.assign_role(&patterns[0], Role::WholeIndex);
         if let Pat::Slice(axes) = untyped(&patterns[0])
             && axes
@@ -91,8 +99,9 @@ impl Translator<'_> {
         let index = &self.scopes.variables[..index_variables];
         let sees_index = index.iter().any(|variable| variable.uses > variable.hoisted_uses);
 
-        let Self { scopes, slots, facts, .. } = self;
-        let translator = Translator { scopes, slots, facts, ..Translator::function(None) };
+        let Self { scopes, slots, facts, epilogue, .. } = self;
+        let translator =
+            Translator { scopes, slots, facts, epilogue, ..Translator::function(None) };
         Ok(Kernel {
             translator,
             patterns,

@@ -218,14 +218,21 @@ impl Translator<'_> {
         let Translated { tree: right, witness: right_witness } =
             self.expression(&mut binary.right)?;
         let (slot, fact) = self.slot(span, "BinarySlot", question);
-        let (node, left_witness) = if assigns {
-            (quote!(Update), quote_spanned!(near(span)=> *#slot.place(#left_witness)))
+        let (node, order, left_witness) = if assigns {
+            let (order_slot, order) = self.slot(span, "Slot", "ty");
+            self.epilogue
+                .push(quote_spanned!(near(span)=> #order_slot.see(#slot.first_operand());));
+            (
+                quote!(Update),
+                quote!(first: #order,),
+                quote_spanned!(near(span)=> *#slot.place(#left_witness)),
+            )
         } else {
-            (quote!(Operator), quote_spanned!(near(span)=> #slot.left(#left_witness)))
+            (quote!(Operator), quote!(), quote_spanned!(near(span)=> #slot.left(#left_witness)))
         };
         let operator = format_ident!("{operator}");
         Ok(Translated {
-            tree: quote!(Expr::#node { operator: Operator::#operator, fact: #fact, operands: &[#left, #right], line: #line }),
+            tree: quote!(Expr::#node { operator: Operator::#operator, fact: #fact, #order operands: &[#left, #right], line: #line }),
             witness: quote_spanned!(near(span)=> #slot.result(#left_witness #op #slot.right(#right_witness))),
         })
     }

@@ -19,6 +19,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Block, Error, Expr, Ident, Member, Pat, Result, Type, ext::IdentExt, spanned::Spanned};
 
+pub use call::PRIMITIVES;
 pub use capture::Captures;
 pub use closure::Kernel;
 use scope::Scopes;
@@ -54,6 +55,8 @@ pub struct Translator<'a> {
     scopes: Scopes,
     slots: Vec<TokenStream>,
     facts: Vec<TokenStream>,
+    /// Follows the witness, for questions that need its types to be settled.
+    epilogue: Vec<TokenStream>,
     /// How many branches or loops enclose the current expression.
     branch_depth: usize,
     may_have_returned: bool,
@@ -68,6 +71,7 @@ impl<'a> Translator<'a> {
             scopes: Scopes::default(),
             slots: Vec::new(),
             facts: Vec::new(),
+            epilogue: Vec::new(),
             branch_depth: 0,
             may_have_returned: false,
             is_in_hoisted_subscript: false,
@@ -113,7 +117,7 @@ impl<'a> Translator<'a> {
         parameters: Vec<Translated>,
         body: Translated,
     ) -> TokenStream {
-        let Self { slots, facts, scopes, .. } = self;
+        let Self { slots, facts, epilogue, scopes, .. } = self;
         let (parameter_trees, parameter_witnesses) = unzip(parameters);
         let Translated { tree, witness } = body;
         let (output, locals, hygiene) =
@@ -146,6 +150,7 @@ impl<'a> Translator<'a> {
                 #hygiene
                 #(#parameter_witnesses)*
                 #output.see(#witness);
+                #(#epilogue)*
                 ::sokko::__private::conjure()
             }
         }}

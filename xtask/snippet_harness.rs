@@ -4,13 +4,14 @@
 fn check<T: std::process::Termination>(name: &str, main: fn() -> T, expected: &str) {
     const MARK: &str = "<snippet>";
 
-    if std::env::var_os("SOKKO_SNIPPET").is_some() {
+    // An argument marks the child, since a launcher such as compute-sanitizer may drop a variable.
+    if std::env::args().any(|argument| argument == MARK) {
         print!("{MARK}");
         assert!(main().report() == std::process::ExitCode::SUCCESS);
         return print!("{MARK}");
     }
     let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = itself.args(["--exact", name, "--nocapture"]).env("SOKKO_SNIPPET", "").output().unwrap();
+    let output = itself.args(["--exact", name, "--nocapture", "--skip", MARK]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     assert_eq!(String::from_utf8_lossy(&output.stdout).split(MARK).nth(1), Some(expected));
 }

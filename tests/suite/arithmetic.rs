@@ -153,6 +153,7 @@ fn compare<T: Element + Debug, List: Operations<T>>(values: &[T], ulps: u128) {
             // The launch only catches the panic of the plain call.
             match parallel_for!(native, 0..1, |_| _ = List::apply(case.0, case.1, case.2)) {
                 Ok(()) => sound.push(case),
+                Err(error) if error.kind() != sokko::ErrorKind::Panic => panic!("{error}"),
                 Err(error) => {
                     failing.entry((number, error.message().to_owned())).or_insert([case; 2])[1] =
                         case

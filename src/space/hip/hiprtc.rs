@@ -84,7 +84,7 @@ fn known_architectures() -> Result<Vec<String>, String> {
 
     // SAFETY: the signatures are those of amd_comgr.h, and the names that it gives are static.
     unsafe {
-        let _program = Program::new(c"".as_ptr(), &[], &[])?;
+        let _program = Program::new(c"// An empty source is refused.".as_ptr(), &[], &[])?;
         let comgr = COMGR_OF_ROCM_6_AND_7
             .into_iter()
             .find_map(|name| Library::new(name).ok())

@@ -8,7 +8,10 @@ use std::{
     slice,
 };
 
-use cubecl_hip_sys::{hiprtcResult, hiprtcResult_HIPRTC_ERROR_COMPILATION as COMPILATION_FAILED};
+use cubecl_hip_sys::{
+    hiprtcResult, hiprtcResult_HIPRTC_ERROR_COMPILATION as COMPILATION_FAILED,
+    hiprtcResult_HIPRTC_ERROR_INVALID_INPUT as INVALID_INPUT,
+};
 
 use crate::failures;
 
@@ -103,6 +106,9 @@ pub unsafe extern "C" fn hiprtcCreateProgram(
     names: *const *const c_char,
 ) -> hiprtcResult {
     unsafe {
+        if *source == 0 {
+            return INVALID_INPUT;
+        }
         let (source, headers) = (
             texts(&source, 1).concat(),
             texts(names, count).into_iter().zip(texts(headers, count)).collect(),

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
@@ -76,7 +77,6 @@ fn library_path(folder: &Path) -> (&'static str, OsString) {
 
 pub fn run(shell: &Shell, filter: &str) -> Result<()> {
     let mut report = Report::new(filter);
-    shell.set_var("INSTA_WORKSPACE_ROOT", crate::root());
     lints(shell, &mut report);
 
     let suites = [Profile::Debug, Profile::Release]
@@ -133,18 +133,21 @@ pub fn run(shell: &Shell, filter: &str) -> Result<()> {
 
     let nvrtc = || tools::nvrtc(shell).map(|folder| library_path(&folder));
     let rocm = || tools::rocm(shell).map(|folder| ("ROCM_PATH", folder.into_os_string()));
-    let compile_for = |architectures: &str, compiler| {
-        release()?.run(
-            shell,
-            &[on("threads"), vec![compiler, ("SOKKO_COMPILE_FOR", architectures.into())]].concat(),
-            Extent::Large,
-        )
+    // A process for each architecture, since hipRTC compiles one kernel at a time.
+    let compile_for = |architectures: &[&str], compiler| {
+        let (suite, environment) = (release()?, [on("threads"), vec![compiler]].concat());
+        let run = |architecture: &&str| {
+            let environment =
+                [environment.clone(), vec![("SOKKO_COMPILE_FOR", architecture.into())]].concat();
+            suite.run(&Shell::new()?, &environment, Extent::Large)
+        };
+        architectures.par_iter().map(run).sum()
     };
     report.check_with("NVRTC compiles for sm_80 and sm_90", nvrtc, |compiler| {
-        compile_for("sm_80,sm_90", compiler)
+        compile_for(&["sm_80", "sm_90"], compiler)
     });
     report.check_with("hipRTC compiles for gfx90a, gfx942 and gfx1100", rocm, |compiler| {
-        compile_for("gfx90a,gfx942,gfx1100", compiler)
+        compile_for(&["gfx90a", "gfx942", "gfx1100"], compiler)
     });
     report.check_with("hipRTC's errors", rocm, |compiler| hip_tests("real::", vec![compiler]));
 

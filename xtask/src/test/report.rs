@@ -85,7 +85,11 @@ impl<'a> Report<'a> {
 /// Runs tests quietly unless they fail, and gives how many passed.
 pub fn tests(command: Cmd<'_>) -> Result<usize> {
     let name = command.to_string();
-    let output = command.env("INSTA_UPDATE", "no").ignore_status().output()?;
+    let output = command
+        .env("INSTA_UPDATE", "no")
+        .env("INSTA_WORKSPACE_ROOT", crate::root())
+        .ignore_status()
+        .output()?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let passed = Regex::new(r"(?m)^test result: ok\. (\d+) passed")?
         .captures_iter(&printed)

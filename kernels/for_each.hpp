@@ -25,8 +25,8 @@ struct Tiles {
   usize skipped, total;
 };
 
-// `Order` lists the axes from the fastest, and `Threads` the threads along each of those.
-template <class Order, class Threads, int REPEAT_AXIS, int REPEATS, bool UNROLLED, int RANK,
+// `Order` lists the axes from the fastest, and `Spread` the threads along each of those.
+template <class Order, class Spread, int REPEAT_AXIS, int REPEATS, bool UNROLLED, int RANK,
           class Body>
 SOKKO_FUNCTION void for_each(const Tiles<RANK>& tiles, Body body) {
   auto is_inside = [&](int axis, usize offset) {
@@ -42,7 +42,7 @@ SOKKO_FUNCTION void for_each(const Tiles<RANK>& tiles, Body body) {
     bool has_work = true;
 #pragma unroll
     for (int position = 0; position < RANK; ++position) {
-      const int axis = Order::at(position), threads = Threads::at(position);
+      const int axis = Order::at(position), threads = Spread::at(position);
       usize coordinate = tiles_left;
       if (position + 1 < RANK) {
         tiles_left /= tiles.count[axis];
@@ -50,7 +50,7 @@ SOKKO_FUNCTION void for_each(const Tiles<RANK>& tiles, Body body) {
       }
       // Repeats are neighbours, unless the lanes of a warp need those places.
       const int repeats = axis == REPEAT_AXIS ? REPEATS : 1;
-      const bool are_adjacent = position > 0 && Threads::at(0) >= 32;
+      const bool are_adjacent = position > 0 && Spread::at(0) >= 32;
       usize offset =
           coordinate * (threads * repeats) + threads_left % threads * (are_adjacent ? repeats : 1);
       threads_left /= threads;

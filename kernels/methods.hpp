@@ -34,10 +34,11 @@ SOKKO_FUNCTION usize len(const Array<T, LENGTH>&) {
   return LENGTH;
 }
 
-SOKKO_METHOD void exchange(T& first, T& second) {
+SOKKO_METHOD Unit exchange(T& first, T& second) {
   T held = first;
   first = second;
   second = held;
+  return {};
 }
 
 }  // namespace array

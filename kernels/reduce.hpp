@@ -48,7 +48,7 @@ SOKKO_FUNCTION T fold_lane(usize start, usize count, usize rows, T total, ValueA
 template <class T, class Combine>
 SOKKO_FUNCTION T fold_block(T total, Combine combine) {
   // Large values pass through shared memory one run at a time.
-  constexpr int RUNS_AT_ONCE = sizeof(T) <= 64 ? RUNS - 1 : 1;
+  constexpr int RUNS_AT_ONCE = RUNS > 1 && sizeof(T) * (RUNS - 1) <= 448 ? RUNS - 1 : 1;
   __shared__ T passed[RUNS_AT_ONCE][LANES];
   const int run = threadIdx.x / LANES, lane = threadIdx.x % LANES;
 

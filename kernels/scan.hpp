@@ -6,7 +6,7 @@
 // the totals, however far each tile had to look, so floats give the same bits on every run.
 #pragma once
 #include "access.hpp"
-#include "exchange.hpp"
+#include "group.hpp"
 
 namespace sokko {
 
@@ -59,30 +59,6 @@ SOKKO_FUNCTION T look_back(const TileState<T>* tiles, usize tile, T identity, Co
   return prefix;
 }
 
-// The fold of the values of all earlier threads. `total` gets the fold of the whole block.
-template <class T, class Combine>
-SOKKO_FUNCTION T scan_threads(T value, T identity, T& total, Combine combine) {
-  constexpr int WARPS = BLOCK_THREADS / WARP_WIDTH;
-  __shared__ T warp_totals[WARPS];
-  const int warp = threadIdx.x / WARP_WIDTH, lane = threadIdx.x % WARP_WIDTH;
-
-  for (int distance = 1; distance < WARP_WIDTH; distance *= 2) {
-    T earlier = read_lane(value, (lane - distance) & (WARP_WIDTH - 1));
-    if (lane >= distance) value = combine(earlier, value);
-  }
-  if (lane == WARP_WIDTH - 1) warp_totals[warp] = value;
-  T in_warp = read_lane(value, (lane - 1) & (WARP_WIDTH - 1));
-  __syncthreads();
-
-  T before_warp = identity;
-  total = identity;
-  for (int earlier = 0; earlier < WARPS; ++earlier) {
-    if (earlier == warp) before_warp = total;
-    total = combine(total, warp_totals[earlier]);
-  }
-  return lane == 0 ? before_warp : combine(before_warp, in_warp);
-}
-
 // Calls `visit` with this thread's positions in a tile, so that neighbours go to neighbouring
 // lanes.
 template <int ITEMS, bool UNROLLED, class Visit>
@@ -121,7 +97,7 @@ SOKKO_FUNCTION void scan(Scan<T> scan, T identity, Body body, Combine combine, C
   T* const own = values + threadIdx.x * ITEMS;
   T running = identity, total;
   for (int item = 0; item < ITEMS; ++item) running = combine(running, own[item]);
-  running = scan_threads(running, identity, total, combine);
+  running = Threads::scan(running, identity, total, combine);
   if (threadIdx.x == 0 && tile != 0) scan.tiles[tile].write(TILE_TOTAL, total);
 
   // Scan within the tile while earlier tiles publish theirs.

@@ -22,7 +22,12 @@ using isize = i64;
 using f32 = float;
 using f64 = double;
 
-constexpr int BLOCK_THREADS = 256;
+// A kernel of teams sets this before it includes anything.
+#ifndef SOKKO_THREADS
+#define SOKKO_THREADS 256
+#endif
+
+constexpr int BLOCK_THREADS = (SOKKO_THREADS + WARP_WIDTH - 1) / WARP_WIDTH * WARP_WIDTH;
 
 struct Unit {};
 

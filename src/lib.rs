@@ -21,6 +21,7 @@ mod error;
 mod kernel;
 mod parallel;
 mod space;
+mod team;
 mod view;
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
@@ -37,9 +38,9 @@ pub use crate::{
         Policy,
         access::{
             Accumulate, Accumulator, Atomic, AtomicNumber, Atomically, Each, Overwrite,
-            Permutation, Permuted, Reader, Rows, Scatter, Scatterer, Segmented, Segments, Tiles,
-            Unchecked, UncheckedWriter, Writer, accumulate, atomic, chunks, each, overwrite,
-            permuted, rows, scatter, segments, tiles, unchecked,
+            Permutation, Permuted, Reader, Rows, Scatter, Scatterer, Scratch, Segmented, Segments,
+            Tiles, Unchecked, UncheckedWriter, Writer, accumulate, atomic, chunks, each,
+            large_scratch, overwrite, permuted, rows, scatter, scratch, segments, tiles, unchecked,
         },
         reducers::{
             All, AllBits, Any, AnyBits, Location, Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc,
@@ -47,6 +48,9 @@ pub use crate::{
         },
     },
     space::{KernelSource, Space, Statistics},
+    team::{
+        Group, Level, OfLanes, OfThreads, OfWarps, Team, Teams, ThreadLevel, Warp, Warps, teams,
+    },
     view::{
         AxisSlice, HostMut, HostRef, HostView, InSpace, Layout, OnHost, Owned, Rank, Shared,
         Slices, Step, Storage, StorageMut, Subscript, Unique, View, ViewBase, ViewMut, ViewRef,
@@ -60,9 +64,10 @@ pub mod prelude {
     pub use crate::{
         All, AllBits, Any, AnyBits, DualView, Element, HostMut, HostRef, HostView, Layout, Max,
         MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product, Reader,
-        Reducer, Segments, Space, Sum, Value, View, ViewMut, ViewRef, Writer, accumulate, atomic,
-        chunks, deep_copy, each, overwrite, parallel_for, parallel_reduce, parallel_scan, permuted,
-        rows, scatter, segments, step, tiles, unchecked,
+        Reducer, Segments, Space, Sum, Team, Value, View, ViewMut, ViewRef, Warp, Writer,
+        accumulate, atomic, chunks, deep_copy, each, large_scratch, overwrite, parallel_for,
+        parallel_reduce, parallel_scan, permuted, rows, scatter, scratch, segments, step, teams,
+        tiles, unchecked,
     };
     #[doc(no_inline)]
     pub use sokko_macros::kernel;
@@ -87,7 +92,11 @@ pub mod __private {
     };
 
     pub mod methods {
-        pub use crate::{kernel::methods::*, parallel::access::methods::*};
+        pub use crate::{
+            kernel::methods::*,
+            parallel::access::methods::*,
+            team::{GroupMethods, TeamMethods},
+        };
     }
 
     #[doc(hidden)]

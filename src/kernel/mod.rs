@@ -19,6 +19,6 @@ pub mod witness;
 pub use check::Check;
 pub use module::{Emitted, Module};
 pub use spelling::identifier;
-pub use ty::{Field, Ty};
+pub use ty::{Field, GroupKind, Ty};
 pub(crate) use value::for_each_tuple;
 pub use value::{Element, KernelType, LeafSink, Number, Primitive, Value};

@@ -8,7 +8,7 @@ use std::{fmt::Write, rc::Rc};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, Ty, lower,
+    Check, GroupKind, Ty, lower,
     spelling::{identifier, literal},
     tree::Function,
     ty::Record,
@@ -31,7 +31,7 @@ pub struct Module {
     records: FxHashMap<Record, String>,
     tables: FxHashMap<String, String>,
     /// `None` while a function is being lowered.
-    by_address: FxHashMap<usize, Option<Rc<Emitted>>>,
+    by_address: FxHashMap<(usize, Option<GroupKind>), Option<Rc<Emitted>>>,
     /// rustc may keep one function at several addresses.
     by_text: FxHashMap<String, String>,
     checks: Vec<Check>,
@@ -42,8 +42,10 @@ impl Module {
         (self.definitions, self.checks)
     }
 
-    pub fn function(&mut self, function: &Function) -> Result<Emitted> {
-        let lower::Lowered { signature, body, mut emitted } = lower::function(self, function)?;
+    /// `scope` is the group that runs it as one, if any.
+    pub fn function(&mut self, function: &Function, scope: Option<GroupKind>) -> Result<Emitted> {
+        let lower::Lowered { signature, body, mut emitted } =
+            lower::function(self, function, scope)?;
         let output = self.ty(&emitted.output);
         let (key, number) = (format!("{output} {signature} {body}"), self.by_text.len());
 
@@ -60,8 +62,12 @@ impl Module {
         Ok(emitted)
     }
 
-    pub fn callee(&mut self, describe: fn() -> Function) -> Result<Rc<Emitted>> {
-        let address = describe as usize;
+    pub fn callee(
+        &mut self,
+        describe: fn() -> Function,
+        scope: Option<GroupKind>,
+    ) -> Result<Rc<Emitted>> {
+        let address = (describe as usize, scope);
         match self.by_address.get(&address) {
             Some(Some(known)) => return Ok(known.clone()),
             Some(None) => {
@@ -73,7 +79,7 @@ impl Module {
             }
             None => self.by_address.insert(address, None),
         };
-        let emitted = Rc::new(self.function(&describe())?);
+        let emitted = Rc::new(self.function(&describe(), scope)?);
         self.by_address.insert(address, Some(emitted.clone()));
         Ok(emitted)
     }
@@ -92,7 +98,8 @@ impl Module {
             Ty::Array(item, length) => format!("Array<{}, {length}>", self.ty(item)),
             Ty::Option(payload) => format!("Option<{}>", self.ty(payload)),
             Ty::Reference(target) => format!("{}*", self.ty(target)),
-            Ty::View(element, rank) => format!("View<{}, {rank}>", self.ty(element)),
+            Ty::Group(_) => "Unit".to_owned(),
+            Ty::View(element, rank, _) => format!("View<{}, {rank}>", self.ty(element)),
             Ty::Atomic(number) => format!("Atomic<{}>", self.ty(number)),
             Ty::Record(record) if record.bytes == 0 => "Unit".to_owned(),
             Ty::Record(record) => match self.records.get(record) {
@@ -154,6 +161,20 @@ impl Module {
             }
             _ => format!("{name}{{{}}}", parts.join(", ")),
         }
+    }
+
+    /// Turns what a loop of `kernels/` hands out into the type that a body takes. Loops know every
+    /// index as an array, no group, and a prefix as a `Pair`.
+    pub fn adapted(&mut self, ty: &Ty, given: &str) -> String {
+        let parts = match ty {
+            Ty::Scalar(_) => return format!("{given}[0]"),
+            Ty::Record(record) if matches!(record.fields[0].ty, Ty::Group(_)) => {
+                [String::new(), self.adapted(&record.fields[1].ty, given)]
+            }
+            Ty::Record(_) => [format!("{given}.first"), format!("{given}.second")],
+            _ => return given.to_owned(),
+        };
+        self.aggregate(ty, &parts)
     }
 
     /// Builds a value from its leaves. `leaf` spells the next one, or a whole array of them.

@@ -25,7 +25,17 @@ pub struct Fact {
 pub enum Callee {
     /// Built into the prelude, under the name of the method or operator.
     Intrinsic,
+    /// The same, and it calls a reducer's `identity`, `single` and `combine`.
+    Folding(fn() -> [Callee; 3]),
     Function(fn() -> Function),
+}
+
+impl Callee {
+    /// For a callee that is known to be written in Rust, as a reducer's methods are.
+    pub fn function(self) -> fn() -> Function {
+        let Self::Function(describe) = self else { unreachable!("this callee is not built in") };
+        describe
+    }
 }
 
 pub struct Syntax {
@@ -60,7 +70,12 @@ pub enum Expr {
         line: u32,
     },
     Deref(Node),
-    Borrow(Node),
+    Borrow {
+        place: Node,
+        mutable: bool,
+    },
+    /// Only as an argument of a group's method.
+    Closure(&'static Closure),
     Coerce(FactNumber, Node),
     Cast(FactNumber, Node),
     Operator {
@@ -143,6 +158,12 @@ pub enum Assignee {
     Ignore,
     Place(Expr),
     Parts(&'static [Assignee]),
+}
+
+pub struct Closure {
+    pub parameters: &'static [(Pattern, FactNumber)],
+    pub output: FactNumber,
+    pub body: Expr,
 }
 
 pub struct Arm {

@@ -18,6 +18,14 @@ pub struct Scalar {
     pub bytes: usize,
 }
 
+/// Named as in `kernels/group.hpp`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GroupKind {
+    Threads,
+    Warps,
+    Lanes,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Scalar(Scalar),
@@ -26,8 +34,10 @@ pub enum Ty {
     Reference(Box<Ty>),
     /// A struct or a tuple.
     Record(Box<Record>),
-    /// Any of the handles through which a kernel reaches a view, with its rank.
-    View(Box<Ty>, usize),
+    /// Any of the handles through which a kernel reaches a view, with its rank, and whether
+    /// its elements can be assigned to.
+    View(Box<Ty>, usize, bool),
+    Group(GroupKind),
     Atomic(Box<Ty>),
 }
 
@@ -85,6 +95,7 @@ impl Ty {
         match self {
             Self::Array(item, length) => *length == 0 || item.is_empty(),
             Self::Record(record) => record.bytes == 0,
+            Self::Group(_) => true,
             _ => false,
         }
     }
@@ -92,7 +103,7 @@ impl Ty {
     /// Whether the GPU lays it out as the host does.
     pub fn mirrors_host(&self) -> bool {
         match self {
-            Self::Scalar(_) | Self::Atomic(_) => true,
+            Self::Scalar(_) | Self::Atomic(_) | Self::Group(_) => true,
             Self::Array(item, _) => item.mirrors_host(),
             Self::Record(record) => record.fields.iter().all(|field| field.ty.mirrors_host()),
             Self::Option(_) | Self::Reference(_) | Self::View(..) => false,

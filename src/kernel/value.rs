@@ -1,6 +1,6 @@
 //! The traits that admit a type to kernels and views.
 
-use std::mem::offset_of;
+use std::{mem::offset_of, ops::Range};
 
 use super::{
     ops,
@@ -213,3 +213,14 @@ macro_rules! tuple {
 
 tuple!();
 for_each_tuple!(tuple);
+
+// SAFETY: the offsets are rustc's own.
+unsafe impl KernelType for Range<usize> {
+    fn ty() -> Ty {
+        let fields = [("start", offset_of!(Self, start)), ("end", offset_of!(Self, end))];
+        Ty::record::<Self>(
+            "Range",
+            fields.map(|(name, offset)| Field::new::<usize>(name, offset)).into(),
+        )
+    }
+}

@@ -94,7 +94,14 @@ impl<T> Slot<T> {
 /// Describes a launch's closure, given the types that the launch hands it.
 pub type Describe<Inputs, Output> = fn(Signature<Inputs, Output>) -> Function;
 
+/// Stands for a closure.
+pub struct Lambda<Inputs, Output>(Signature<Inputs, Output>);
+
 impl<Inputs, Output> Signature<Inputs, Output> {
+    pub fn lambda(&self) -> Lambda<Inputs, Output> {
+        conjure()
+    }
+
     pub fn inputs(&self) -> Inputs {
         conjure()
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    operand::{Mode, Operand},
+    operand::{Mode, Operand, ScratchSpace},
     order::padded,
     policy::Bounds,
     site::{Hoisted, Site},
@@ -49,8 +49,10 @@ impl<'a> Launch<'a> {
 
         for operand in operands {
             operand.views().try_for_each(|(view, _)| launch.check_residence(&view))?;
-            if let Operand::View(view, mode) = operand {
-                launch.check_mode(view, *mode)?;
+            match operand {
+                Operand::View(view, mode) => launch.check_mode(view, *mode)?,
+                Operand::Scratch(scratch) => launch.check_scratch(scratch)?,
+                Operand::Value { .. } => {}
             }
         }
         if count > 0 {
@@ -185,6 +187,24 @@ impl<'a> Launch<'a> {
         Err(self.error(ErrorKind::Shape, problem))
     }
 
+    fn check_scratch(&self, scratch: &ScratchSpace<'_>) -> Result<()> {
+        const MOST_BYTES: usize = 1 << 30;
+
+        if self.bounds.team_threads.is_none() {
+            return Err(self.error(
+                ErrorKind::Shape,
+                "scratch is for teams; wrap the range in `teams`".to_owned(),
+            ));
+        }
+        if scratch.bytes() > MOST_BYTES {
+            return Err(self.error(
+                ErrorKind::TooLarge,
+                format!("scratch of {:?} takes more than 1 GiB for each team", scratch.extents),
+            ));
+        }
+        Ok(())
+    }
+
     /// Gives the error that the kernel would have given at the first index that is out of bounds.
     fn check_read(&self, read: &Hoisted) -> Result<()> {
         let first_outside = |axis: usize, extent: usize| {
@@ -210,6 +230,7 @@ impl<'a> Launch<'a> {
                     ))
                 })
             }
+            Operand::Scratch(_) => unreachable!("scratch is never captured"),
             Operand::Value { value, .. } => first_outside(0, value.array_length())
                 .map(|index| Error::array_index(index, value.array_length())),
         };

@@ -13,6 +13,22 @@ use crate::{
 pub enum Operand<'a> {
     Value { value: &'a dyn Packed, by_reference: bool },
     View(Raw<'a>, Mode<'a>),
+    Scratch(ScratchSpace<'a>),
+}
+
+pub struct ScratchSpace<'a> {
+    pub extents: &'a [usize],
+    pub element: fn() -> Ty,
+    pub element_bytes: usize,
+    pub may_be_shared: bool,
+}
+
+impl ScratchSpace<'_> {
+    pub const ALIGNMENT: usize = 16;
+
+    pub fn bytes(&self) -> usize {
+        self.extents.iter().fold(self.element_bytes, |bytes, extent| bytes.saturating_mul(*extent))
+    }
 }
 
 pub type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
@@ -55,7 +71,7 @@ impl<'a> Operand<'a> {
     pub(super) fn views(&self) -> impl Iterator<Item = (Raw<'a>, Access)> + use<'a> {
         let (view, table) = match self {
             Self::View(view, mode) => (Some((*view, mode.access())), mode.table()),
-            Self::Value { .. } => (None, None),
+            Self::Value { .. } | Self::Scratch(_) => (None, None),
         };
         view.into_iter().chain(table.map(|table| (table, Access::Read)))
     }

@@ -5,24 +5,20 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::{
-    Policy,
+    LaunchIndex, Policy,
     device::{self, Body, Pattern, Program, Reduction, Target},
     host,
     launch::Launch,
     operand::{Argument, Operands},
     policy::Bounds,
-    reducers::{Prefix, Reducer},
+    reducers::{Prefix, Reducer, methods_of},
     site::Trusted,
 };
 use crate::{
     error::Result,
-    kernel::{
-        Element, Value,
-        panic::catch,
-        witness::{Describe, callee_of, conjure},
-    },
+    kernel::{Element, Value, panic::catch, witness::Describe},
     space::{Executor, Space},
-    view::{ViewMut, sealed::Sealed},
+    view::ViewMut,
 };
 
 /// Bounded by the shared memory of one block.
@@ -74,11 +70,7 @@ fn reduction<'a, T: Value, Fold: Reducer<T>>(
     const { assert!(size_of::<Fold::Output>() > 0, "a reducer's output needs at least one byte") };
     Some(Reduction {
         reducer,
-        methods: [
-            callee_of(|| Fold::__kernel_identity(conjure())),
-            callee_of(|| Fold::__kernel_single(conjure(), conjure())),
-            callee_of(|| Fold::__kernel_combine(conjure(), conjure(), conjure())),
-        ],
+        methods: methods_of::<T, Fold>(),
         output_bytes: size_of::<Fold::Output>(),
         target,
     })
@@ -100,7 +92,7 @@ pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
             plan,
             &arguments,
             #[inline(always)]
-            |index, item| body(Sealed::from_axes(index), item),
+            |index, item| body(LaunchIndex::at(index), item),
         )
     })
     .map(drop)
@@ -182,7 +174,7 @@ fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reduc
             &arguments,
             reducer,
             #[inline(always)]
-            |index, item| body(Sealed::from_axes(index), item),
+            |index, item| body(LaunchIndex::at(index), item),
         )?;
         deliver(result, target);
         Ok(result)
@@ -253,6 +245,7 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
     };
     refuse_captures(&body);
     refuse_captures(&consume);
+    const { assert!(P::TEAM_THREADS.is_none(), "a scan cannot run over teams") };
     let program =
         Program { pattern: Pattern::Scan, bodies, reduction: reduction(&reducer, target) };
     launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
@@ -261,9 +254,9 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
             &arguments,
             reducer,
             #[inline(always)]
-            |index, item| body(Sealed::from_axes(index), item),
+            |index, item| body(LaunchIndex::at(index), item),
             #[inline(always)]
-            |index, item, prefix| consume(Sealed::from_axes(index), item, prefix),
+            |index, item, prefix| consume(LaunchIndex::at(index), item, prefix),
         )?;
         deliver(total, target);
         Ok(())

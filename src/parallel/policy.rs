@@ -2,10 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{
-    kernel::Element,
-    view::{MAX_RANK, Subscript},
-};
+use crate::{kernel::KernelType, view::MAX_RANK};
 
 /// A range with `R` axes: `a..b`, `a..=b`, an array of `a..b`, or an array of extents.
 #[diagnostic::on_unimplemented(
@@ -14,11 +11,33 @@ use crate::{
 )]
 pub trait Policy<const R: usize> {
     /// What the kernel gets: `usize` for a plain range, `[usize; R]` for an array.
-    type Index: Subscript<R> + Element;
+    type Index: LaunchIndex<R> + KernelType;
+
+    /// The threads of each team, or zero to leave that to the launch, if teams run it.
+    #[doc(hidden)]
+    const TEAM_THREADS: Option<usize> = None;
 
     /// The first index and the number of indices on each axis.
     #[doc(hidden)]
     fn axes(self) -> [(usize, usize); R];
+}
+
+pub trait LaunchIndex<const R: usize> {
+    fn at(axes: [usize; R]) -> Self;
+}
+
+impl LaunchIndex<1> for usize {
+    #[inline(always)]
+    fn at([index]: [usize; 1]) -> Self {
+        index
+    }
+}
+
+impl<const R: usize> LaunchIndex<R> for [usize; R] {
+    #[inline(always)]
+    fn at(axes: Self) -> Self {
+        axes
+    }
 }
 
 impl Policy<1> for Range<usize> {
@@ -59,15 +78,21 @@ impl<const R: usize> Policy<R> for [usize; R] {
 /// A range of any rank. Unused axes have one index, so a range of no axes has one too.
 #[derive(Clone, Copy)]
 pub struct Bounds {
+    pub team_threads: Option<usize>,
     pub rank: usize,
     pub start: [usize; MAX_RANK],
     pub extents: [usize; MAX_RANK],
 }
 
 impl Bounds {
-    pub fn of<const R: usize>(policy: impl Policy<R>) -> Self {
+    pub fn of<const R: usize, P: Policy<R>>(policy: P) -> Self {
         const { assert!(R <= MAX_RANK, "a range has at most 8 axes") };
-        let mut bounds = Self { rank: R, start: [0; MAX_RANK], extents: [1; MAX_RANK] };
+        let mut bounds = Self {
+            team_threads: P::TEAM_THREADS,
+            rank: R,
+            start: [0; MAX_RANK],
+            extents: [1; MAX_RANK],
+        };
         for (axis, (start, extent)) in policy.axes().into_iter().enumerate() {
             (bounds.start[axis], bounds.extents[axis]) = (start, extent);
         }

@@ -1,6 +1,14 @@
 //! Ways to combine values, for reductions and scans.
 
-use crate::{Element, Number, Primitive, Value, kernel, kernel::for_each_tuple, ops};
+use crate::{
+    Element, Number, Primitive, Value, kernel,
+    kernel::{
+        for_each_tuple,
+        tree::Callee,
+        witness::{callee_of, conjure},
+    },
+    ops,
+};
 
 /// Combines the values of type `T` that a kernel returns.
 ///
@@ -22,6 +30,15 @@ pub trait Reducer<T: Value> {
 
     /// The result for the values of `left` followed by those of `right`.
     fn combine(&self, left: Self::Output, right: Self::Output) -> Self::Output;
+}
+
+/// `identity`, `single` and `combine`.
+pub(crate) fn methods_of<T: Value, Fold: Reducer<T>>() -> [Callee; 3] {
+    [
+        callee_of(|| Fold::__kernel_identity(conjure())),
+        callee_of(|| Fold::__kernel_single(conjure(), conjure())),
+        callee_of(|| Fold::__kernel_combine(conjure(), conjure(), conjure())),
+    ]
 }
 
 /// What a scan hands to one index.

@@ -12,8 +12,8 @@ macro_rules! headers {
 }
 
 const HEADERS: &[(&str, &str)] = headers!(
-    "access.hpp" "atomic.hpp" "exchange.hpp" "fault.hpp" "for_each.hpp" "integer.hpp" "methods.hpp"
-    "real.hpp" "reduce.hpp" "scan.hpp" "types.hpp"
+    "access.hpp" "atomic.hpp" "exchange.hpp" "fault.hpp" "for_each.hpp" "group.hpp" "integer.hpp" "methods.hpp"
+    "real.hpp" "reduce.hpp" "scan.hpp" "team.hpp" "types.hpp"
 );
 
 /// A vendor's run-time compiler, which needs no GPU.

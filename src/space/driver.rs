@@ -5,12 +5,20 @@ use std::ffi::{CStr, c_void};
 use super::compiler::Compiler;
 use crate::error::Result;
 
-/// Threads in every block; `BLOCK_THREADS` in `kernels/types.hpp`.
+/// Threads in every block but a team's; `BLOCK_THREADS` in `kernels/types.hpp`.
 pub const BLOCK_THREADS: usize = 256;
 
 /// A stream, event or function of the vendor's.
 #[derive(Clone, Copy)]
 pub struct Handle(pub usize);
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub blocks: u32,
+    pub threads: u32,
+    /// Beyond what the kernel declares itself.
+    pub shared_bytes: u32,
+}
 
 #[derive(Clone, Copy)]
 pub struct Function {
@@ -30,7 +38,10 @@ pub struct Properties {
     pub model: String,
     pub architecture: String,
     pub multiprocessors: usize,
-    /// The most blocks in one launch.
+    pub warp_width: usize,
+    /// The most shared memory that one block can have.
+    pub shared_bytes: usize,
+    /// The most blocks of [`BLOCK_THREADS`] in one launch.
     pub max_blocks: usize,
 }
 
@@ -80,7 +91,7 @@ pub trait Driver: Send + Sync {
         &self,
         stream: Handle,
         function: Function,
-        blocks: u32,
+        grid: Grid,
         parameters: &[u8],
     ) -> Result<()>;
 }

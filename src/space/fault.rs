@@ -23,6 +23,8 @@ struct FaultRecord {
     is_written: AtomicU64,
 }
 
+/// What errors call a team's scratch, the only memory that is no view's.
+pub const SCRATCH_LABEL: &str = "scratch";
 /// The size of `Control`.
 pub const CONTROL_WORDS: usize = 4;
 /// The size of `Counters`.
@@ -121,7 +123,7 @@ impl Faults {
         let ((kernel_label, check), labels) = (device.check(kernel, check), self.labels.lock());
         Some(
             check
-                .error(labels.get(&label).map_or("", |label| label), axis, index, extent)
+                .error(labels.get(&label).map_or(SCRATCH_LABEL, |label| label), axis, index, extent)
                 .in_kernel(kernel_label),
         )
     }

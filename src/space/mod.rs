@@ -25,8 +25,8 @@ use std::{fmt, sync::Arc};
 
 pub(crate) use allocation::{Allocation, Residence};
 pub(crate) use device::{Generated, Kernel, KernelKey};
-pub(crate) use driver::{BLOCK_THREADS, Memory, Properties};
-pub(crate) use fault::CONTROL_WORDS;
+pub(crate) use driver::{BLOCK_THREADS, Grid, Memory, Properties};
+pub(crate) use fault::{CONTROL_WORDS, SCRATCH_LABEL};
 pub(crate) use history::{Access, Touch};
 pub(crate) use host::Host;
 pub(crate) use mailbox::Mailbox;

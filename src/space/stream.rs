@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::{
     Kernel, Statistics, Touch,
     device::Device,
-    driver::{Driver, Handle, Memory},
+    driver::{Driver, Grid, Handle, Memory},
     fault::Faults,
     pool::Lease,
 };
@@ -20,7 +20,7 @@ pub enum Task<'a> {
     /// The parameters start with room for the kernel's `Control`.
     Launch {
         kernel: Kernel,
-        blocks: usize,
+        grid: Grid,
         parameters: &'a mut [u8],
     },
     Copy {
@@ -127,7 +127,7 @@ impl Stream {
         // SAFETY: the histories below keep the touched memory from reuse until the task is done.
         unsafe {
             match task {
-                Task::Launch { kernel, blocks, parameters } => {
+                Task::Launch { kernel, grid, parameters } => {
                     if kernel.can_fail {
                         self.faults
                             .remember(touches.iter().filter_map(|touch| touch.label), || {
@@ -135,7 +135,7 @@ impl Stream {
                             })?;
                     }
                     self.faults.write_control(kernel, number, parameters);
-                    driver.launch(self.handle, kernel.function, blocks as u32, parameters)?;
+                    driver.launch(self.handle, kernel.function, grid, parameters)?;
                     self.statistics().launches += 1;
                 }
                 Task::Copy { to, from, bytes } => driver.copy(self.handle, to, from, bytes)?,

@@ -20,10 +20,9 @@ pub struct Layout<const R: usize> {
 #[diagnostic::on_unimplemented(message = "`{Self}` is no index into {R} axes; use `[usize; {R}]`")]
 pub trait Subscript<const R: usize>: sealed::Sealed<R> {}
 
-pub(crate) mod sealed {
+mod sealed {
     pub trait Sealed<const R: usize>: Copy {
         fn into_axes(self) -> [usize; R];
-        fn from_axes(axes: [usize; R]) -> Self;
     }
 }
 
@@ -35,22 +34,12 @@ impl sealed::Sealed<1> for usize {
     fn into_axes(self) -> [usize; 1] {
         [self]
     }
-
-    #[inline(always)]
-    fn from_axes([index]: [usize; 1]) -> Self {
-        index
-    }
 }
 
 impl<const R: usize> sealed::Sealed<R> for [usize; R] {
     #[inline(always)]
     fn into_axes(self) -> Self {
         self
-    }
-
-    #[inline(always)]
-    fn from_axes(axes: Self) -> Self {
-        axes
     }
 }
 

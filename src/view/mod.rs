@@ -12,7 +12,6 @@ mod write_only;
 
 use std::{fmt, marker::PhantomData};
 
-pub(crate) use layout::sealed;
 pub use layout::{Layout, MAX_RANK, Subscript};
 pub(crate) use raw::{Origin, Raw};
 pub use storage::{InSpace, OnHost, Owned, Shared, Storage, StorageMut, Unique};

@@ -12,6 +12,7 @@ mod scale;
 mod scan;
 mod source;
 mod spaces;
+mod teams;
 mod views;
 
 use std::{env, path::Path, process::Command};

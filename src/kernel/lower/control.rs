@@ -7,7 +7,7 @@ use crate::kernel::{
 };
 
 /// How many statements a loop counts as, when a launch decides whether to unroll a kernel.
-const LOOP_WEIGHT: usize = 100;
+pub(super) const LOOP_WEIGHT: usize = 100;
 
 /// Where several paths meet, each with a value.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Expressions that compute a value.
 
-use super::{Flow, Lowering, Operand, Stop, Storage};
+use super::{Flow, Lowering, Operand, Stop, Storage, group::SHARED_BORROW};
 use crate::kernel::{
     KernelType, Ty,
     check::Failure,
@@ -23,8 +23,11 @@ impl Lowering<'_> {
             Expr::DebugAssertions => {
                 Ok(Operand::temporary(self.function.debug_assertions.to_string(), bool::ty()))
             }
-            Expr::Borrow(place) => {
+            Expr::Borrow { place, mutable } => {
                 let place = self.place(place)?;
+                if *mutable && self.scope.is_some() && place.storage == Storage::Shared {
+                    return self.unsupported(SHARED_BORROW);
+                }
                 let pointer = self.address(&place);
                 Ok(self.compute(&pointer.ty, &pointer.code))
             }
@@ -49,7 +52,9 @@ impl Lowering<'_> {
             }
             Expr::Call { name, fact, arguments, line } => match facts[*fact].callee {
                 Callee::Function(describe) => self.call(describe, arguments),
-                Callee::Intrinsic => self.method(name, &facts[*fact].ty, arguments, *line),
+                Callee::Intrinsic | Callee::Folding(_) => {
+                    self.method(name, &facts[*fact], arguments, *line)
+                }
             },
             Expr::Record(fact, fields, rest) => self.record(&facts[*fact].ty, fields, *rest),
             Expr::Array(fact, items) => {
@@ -103,10 +108,20 @@ impl Lowering<'_> {
     }
 
     pub(super) fn call(&mut self, describe: fn() -> Function, arguments: &[Expr]) -> Flow {
-        let callee = self.module.callee(describe)?;
+        let callee = self.module.callee(describe, self.scope)?;
         let mut call = format!("{}(context", callee.name);
+        let mut copies = Vec::new();
         for (argument, ty) in arguments.iter().zip(&callee.parameters) {
-            call = format!("{call}, {}", self.value_as(argument, ty)?.code);
+            let mut place = match argument {
+                Expr::Borrow { place, .. } => self.place(place)?,
+                other => self.place(other)?,
+            };
+            if ty.indirections() > place.ty.indirections()
+                && let Some(copy) = self.stand_in_for(&place)
+            {
+                copies.push((std::mem::replace(&mut place, copy.clone()), copy));
+            }
+            call = format!("{call}, {}", self.coerce(place, ty)?.code);
         }
 
         let result = self.compute(&callee.output, call + ")");
@@ -115,6 +130,7 @@ impl Lowering<'_> {
             self.can_fail = true;
             self.line("if (context.failed) return {};");
         }
+        copies.iter().for_each(|(place, copy)| self.store(place, &copy.code));
         Ok(result)
     }
 

@@ -1,7 +1,11 @@
 //! Calls of built-in methods, and the conditions under which they fail.
 
 use super::{Flow, Lowering, Operand, Storage};
-use crate::kernel::{Ty, tree::Expr, ty::Class};
+use crate::kernel::{
+    Ty,
+    tree::{Expr, Fact},
+    ty::Class,
+};
 
 /// A failure of some methods of one C++ namespace. `$0`, `$1` and `$2` are their operands.
 struct Guard {
@@ -123,11 +127,14 @@ impl Lowering<'_> {
     pub(super) fn method(
         &mut self,
         name: &str,
-        output: &Ty,
+        fact: &Fact,
         arguments: &[Expr],
         line: u32,
     ) -> Flow {
-        let mut receiver = self.peeled_place(&arguments[0])?;
+        let (output, mut receiver) = (&fact.ty, self.peeled_place(&arguments[0])?);
+        if let Ty::Group(group) = receiver.ty {
+            return self.collective(group, name, fact, &arguments[1..]);
+        }
         if receiver.ty.scalar().is_some() || name.starts_with("unwrap") {
             receiver = self.settle(receiver);
         } else if !receiver.has_address() {
@@ -147,10 +154,12 @@ impl Lowering<'_> {
                     self.element(&receiver, first, Some(line))?,
                     self.element(&receiver, second, Some(line))?,
                 );
-                self.line(format!("array::exchange({}, {});", first.code, second.code));
-                return Ok(Operand::unit());
+                let exchange = format!("array::exchange({}, {})", first.code, second.code);
+                let exchange =
+                    if first.storage == Storage::Shared { self.once(exchange) } else { exchange };
+                return Ok(self.compute(output, exchange));
             }
-            (Ty::View(_, rank), "extent", [axis]) => {
+            (Ty::View(_, rank, _), "extent", [axis]) => {
                 let extents = self.compute(
                     &Ty::Array(Box::new(output.clone()), *rank),
                     format!("{}.extents", receiver.code),
@@ -172,7 +181,9 @@ impl Lowering<'_> {
             (Ty::Option(_), ..) => "option",
             (Ty::View(..), ..) => "view",
             (Ty::Atomic(_), ..) => "atomic",
-            (Ty::Record(_) | Ty::Reference(_), ..) => return self.unsupported("a `Deref` impl"),
+            (Ty::Record(_) | Ty::Reference(_) | Ty::Group(_), ..) => {
+                return self.unsupported("a `Deref` impl");
+            }
         };
         Ok(self.invoke(namespace, name, output, &receiver, &arguments, line))
     }
@@ -190,6 +201,11 @@ impl Lowering<'_> {
             [receiver].into_iter().chain(arguments).map(|operand| operand.code.as_str()).collect();
         self.guard(namespace, name, &operands, line);
         let call = format!("{namespace}::{name}({})", operands.join(", "));
+        let call = if matches!(namespace, "cell" | "atomic") && name != "read_unchecked" {
+            self.once(call)
+        } else {
+            call
+        };
 
         // The prelude cannot know how rustc lays a tuple out, so it returns a `Pair`.
         if name.starts_with("overflowing_") || name == "sin_cos" {

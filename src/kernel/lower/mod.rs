@@ -6,6 +6,7 @@
 
 mod control;
 mod expression;
+mod group;
 mod intrinsic;
 mod operator;
 mod pattern;
@@ -16,7 +17,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, Emitted, KernelType, Module, Ty,
+    Check, Emitted, GroupKind, KernelType, Module, Ty,
     check::Failure,
     panic::checks_overflow,
     spelling::identifier,
@@ -49,6 +50,8 @@ enum Storage {
     Fixed,
     /// Must be copied if its present value is needed later.
     Changing,
+    /// Changing too, and in memory that all threads of a group see.
+    Shared,
 }
 
 impl Operand {
@@ -88,6 +91,8 @@ fn reached<T>(flow: Flow<T>) -> Result<Option<T>> {
 struct Lowering<'a> {
     module: &'a mut Module,
     function: &'a Function,
+    /// The group whose threads all run this code, with equal values.
+    scope: Option<GroupKind>,
     checks_overflow: bool,
     declarations: String,
     statements: String,
@@ -100,10 +105,15 @@ struct Lowering<'a> {
     weight: usize,
 }
 
-pub fn function(module: &mut Module, function: &Function) -> Result<Lowered> {
+pub fn function(
+    module: &mut Module,
+    function: &Function,
+    scope: Option<GroupKind>,
+) -> Result<Lowered> {
     let mut lowering = Lowering {
         module,
         function,
+        scope,
         checks_overflow: checks_overflow(function),
         declarations: String::new(),
         statements: String::new(),

@@ -1,6 +1,6 @@
 //! Patterns. Each becomes tests and assignments that run from left to right.
 
-use super::{Flow, Lowering, Operand};
+use super::{Flow, Lowering, Operand, Storage, group::SHARED_BORROW};
 use crate::kernel::{
     KernelType,
     spelling::{literal, parse},
@@ -60,6 +60,9 @@ impl Lowering<'_> {
             Pattern::Any | Pattern::Rest | Pattern::Captured(_) => {}
             Pattern::Bind { variable, by_ref: is_ref, inner } => {
                 self.walk(inner, place.clone(), by_ref, steps)?;
+                if *is_ref && self.scope.is_some() && place.storage == Storage::Shared {
+                    return self.unsupported(SHARED_BORROW);
+                }
                 let value = if by_ref || *is_ref { self.address(&place) } else { place };
                 let local = self.declare_local(*variable, &value.ty);
                 steps.push(Step::Assign(format!("{} = {}", local.code, value.code)));

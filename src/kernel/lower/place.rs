@@ -47,7 +47,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn settle(&mut self, place: Operand) -> Operand {
-        if place.storage == Storage::Changing {
+        if matches!(place.storage, Storage::Changing | Storage::Shared) {
             self.compute(&place.ty, &place.code)
         } else {
             place
@@ -68,7 +68,9 @@ impl Lowering<'_> {
                 let Fact { ty, leaves, .. } = &self.function.facts[fact];
                 (self.module.constant(ty, leaves), ty)
             }
-            Storage::Fixed | Storage::Changing => return place.pointer(format!("&{}", place.code)),
+            Storage::Fixed | Storage::Changing | Storage::Shared => {
+                return place.pointer(format!("&{}", place.code));
+            }
         };
         let home = self.fresh("borrowed");
         self.declare(&home, ty);
@@ -129,7 +131,8 @@ impl Lowering<'_> {
             Ty::Array(item, _) if subscript.ty.scalar().is_some() => {
                 (Failure::ArrayIndex, item, base.storage)
             }
-            Ty::View(element, _) => (Failure::ViewIndex, element, Storage::Changing),
+            Ty::View(element, _, true) => (Failure::ViewIndex, element, Storage::Shared),
+            Ty::View(element, _, false) => (Failure::ViewIndex, element, Storage::Changing),
             _ => return self.unsupported("an `Index` impl"),
         };
         let (base, subscript) = (&base.code, &subscript.code);
@@ -161,6 +164,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, place: &Operand, value: &str) {
+        if place.storage == Storage::Shared && self.scope.is_some() && !place.ty.is_empty() {
+            return self.store_once(place, value);
+        }
         // Nothing can read a temporary back, and a constant has nowhere to be written.
         if place.has_address() && !place.ty.is_empty() {
             self.line(format!("{} = {value};", place.code));
@@ -170,7 +176,7 @@ impl Lowering<'_> {
 
 impl Operand {
     pub(super) fn has_address(&self) -> bool {
-        matches!(self.storage, Storage::Fixed | Storage::Changing)
+        matches!(self.storage, Storage::Fixed | Storage::Changing | Storage::Shared)
     }
 
     fn pointer(&self, code: String) -> Self {

@@ -63,7 +63,9 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
 /// Turns a trait that lists built-in methods into their twins.
 pub fn intrinsics(mut definition: ItemTrait) -> TokenStream {
     for item in &mut definition.items {
-        if let TraitItem::Fn(method) = item {
+        if let TraitItem::Fn(method) = item
+            && method.default.is_none()
+        {
             method.sig = twin_signature(&method.sig, quote!(::sokko::__private::Intrinsic));
             method.default = Some(parse_quote!({ ::sokko::__private::conjure() }));
         }

@@ -19,6 +19,9 @@ pub struct Cells<'a, T, const R: usize> {
     pub(super) label: &'a str,
 }
 
+// SAFETY: no kernel can start a thread. This only lets a team's closures take handles.
+unsafe impl<T, const R: usize> Sync for Cells<'_, T, R> {}
+
 impl<T, const R: usize> Copy for Cells<'_, T, R> {}
 
 impl<T, const R: usize> Clone for Cells<'_, T, R> {
@@ -74,6 +77,9 @@ pub trait ShapeMethods<const R: usize> {
 /// Makes a struct whose first field is its `Cells` a view of the kernel language.
 macro_rules! handle {
     ($name:ident) => {
+        handle!($name, false);
+    };
+    ($name:ident, $is_assignable:literal) => {
         impl<T, const R: usize> $name<'_, T, R> {
             /// The number of elements.
             #[inline(always)]
@@ -104,7 +110,7 @@ macro_rules! handle {
         // SAFETY: on a GPU a launch builds a `View` from the same pointer and layout.
         unsafe impl<T: $crate::kernel::KernelType, const R: usize> $crate::kernel::KernelType for $name<'_, T, R> {
             fn ty() -> $crate::kernel::Ty {
-                $crate::kernel::Ty::View(Box::new(T::ty()), R)
+                $crate::kernel::Ty::View(Box::new(T::ty()), R, $is_assignable)
             }
         }
 
@@ -123,7 +129,33 @@ pub struct Writer<'a, T, const R: usize>(
 );
 
 handle!(Reader);
-handle!(Writer);
+handle!(Writer, true);
+
+impl<T, const R: usize> Writer<'_, T, R> {
+    /// A copy that the compiler can keep in registers.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Writer<'_, T, R> {
+        Writer(self.0, PhantomData)
+    }
+
+    /// # Safety
+    /// The index is within the extents.
+    #[inline(always)]
+    pub(crate) unsafe fn element(&mut self, index: [usize; R]) -> &mut T {
+        // SAFETY: the caller vouches for the index.
+        unsafe { &mut *self.0.data.add(self.0.layout.offset(index)) }
+    }
+}
+
+impl<T> Writer<'_, T, 2> {
+    /// # Safety
+    /// The row is within the extents.
+    #[inline(always)]
+    pub(crate) unsafe fn row(&mut self, row: usize) -> Writer<'_, T, 1> {
+        let Layout { extents: [_, extent], strides: [_, stride], .. } = self.0.layout;
+        super::pieces::piece(&self.0, [row, 0], Layout::strided([extent], [stride]))
+    }
+}
 
 impl<T, const R: usize> Copy for Reader<'_, T, R> {}
 

@@ -9,6 +9,7 @@ mod capture;
 mod each;
 mod handle;
 mod pieces;
+mod scratch;
 mod shared;
 mod tables;
 
@@ -18,6 +19,7 @@ pub use capture::{Proven, capture};
 pub use each::{Each, Overwrite, Permuted, each, overwrite, permuted};
 pub use handle::{Reader, Writer};
 pub use pieces::{Rows, Segmented, Tiles, chunks, rows, segments, tiles};
+pub use scratch::{Scratch, large_scratch, scratch};
 pub use shared::{Scatter, Scatterer, Unchecked, UncheckedWriter, scatter, unchecked};
 pub use tables::{Permutation, Segments};
 

@@ -51,7 +51,7 @@ pub fn segments<'a, T: Element>(
 }
 
 #[inline(always)]
-fn piece<'a, T, const R: usize, const K: usize>(
+pub(super) fn piece<'a, T, const R: usize, const K: usize>(
     whole: &Cells<'a, T, R>,
     first: [usize; R],
     layout: Layout<K>,

@@ -4,12 +4,13 @@ use std::{fmt::Write, rc::Rc};
 
 use super::{
     Pattern, Reduction,
+    league::{self, Place},
     plan::{Plan, Skeleton, unit_axis},
 };
 use crate::{
     error::Result,
-    kernel::{Emitted, Module, Ty, identifier, tree::Callee},
-    parallel::operand::{Mode, Operand, Packed},
+    kernel::{Emitted, GroupKind, Module, Ty, identifier},
+    parallel::operand::{Mode, Operand, Packed, ScratchSpace},
     space::{Generated, KernelSource},
     view::Raw,
 };
@@ -22,6 +23,8 @@ struct Entry {
     module: Module,
     parameters: Vec<String>,
     statements: String,
+    /// Runs before the body, for each index.
+    prologue: String,
     /// Runs after the loop.
     epilogue: String,
     may_start_early: bool,
@@ -33,7 +36,9 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .program
         .bodies
         .iter()
-        .map(|body| entry.module.function(&body.0.function()))
+        .map(|body| {
+            entry.module.function(&body.0.function(), plan.league().map(|_| GroupKind::Threads))
+        })
         .collect::<Result<Vec<_>>>()?;
     let unrolled = bodies.iter().all(|body| body.weight <= LIGHT_BODY);
     // Such a launch takes the driver a fifth less time.
@@ -41,9 +46,19 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     if entry.may_start_early {
         entry.line("await_earlier_kernels();".to_owned());
     }
-    let operands = plan.launch.operands.iter().zip(&plan.bins).enumerate();
-    let items: Vec<_> =
-        operands.map(|(number, (operand, bins))| entry.operand(number, operand, *bins)).collect();
+    let mut items: Vec<_> =
+        (0..plan.launch.operands.len()).map(|number| entry.operand(plan, number)).collect();
+    // Each thread of a team changes a copy of the team's element.
+    let is_copied = |operand: &Operand<'_>| {
+        matches!(operand, Operand::View(_, Mode::Each | Mode::Overwrite | Mode::Permuted(_)))
+    };
+    let copied = (0..items.len())
+        .filter(|&number| plan.league().is_some() && is_copied(&plan.launch.operands[number]));
+    let copied: Vec<_> = copied
+        .collect::<Vec<_>>()
+        .into_iter()
+        .map(|number| (number, std::mem::replace(&mut items[number], format!("copy{number}"))))
+        .collect();
 
     // A body takes the index, the modes' items, a scan's prefix, and then the captures.
     let modes = plan
@@ -54,9 +69,9 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
             !matches!(operand, Operand::Value { .. } | Operand::View(_, Mode::Read))
         })
         .count();
+    let adapted_index = entry.module.adapted(&bodies[0].parameters[0], "index");
     let call = |body: &Emitted, prefix: Option<String>| {
-        let index = if body.parameters[0].scalar().is_some() { "index[0]" } else { "index" };
-        let inputs = [index.to_owned()]
+        let inputs = [adapted_index.clone()]
             .into_iter()
             .chain(items[..modes].to_vec())
             .chain(prefix)
@@ -64,6 +79,11 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         format!("{}(context, {})", body.name, inputs.collect::<Vec<_>>().join(", "))
     };
     let (index, mut value) = (format!("Array<usize, {rank}> index"), call(&bodies[0], None));
+    for (number, element) in &copied {
+        value = format!(
+            "team::with_copy<Threads>({element}, [&](auto copy{number}) SOKKO_INLINED {{ return {value}; }})"
+        );
+    }
 
     let mut output = String::new();
     if let Some(reduction) = &plan.program.reduction {
@@ -73,7 +93,12 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
             format!("{}(context, &reducer, {value})", single.name),
         );
     }
-    entry.line(format!("auto body = [&]({index}) SOKKO_INLINED {{ return {value}; }};"));
+    // The barrier follows the zeroing of scratch.
+    let barrier = if entry.prologue.is_empty() { "" } else { "__syncthreads(); " };
+    entry.line(format!(
+        "auto body = [&]({index}) SOKKO_INLINED {{ {}{barrier}return {value}; }};",
+        entry.prologue
+    ));
 
     let (header, range) = match (&plan.skeleton, plan.program.pattern) {
         (Skeleton::Tiles(tiling), pattern) => {
@@ -85,6 +110,16 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
                 entry.line(format!("{walk}(range, [&]({index}) SOKKO_INLINED {{ total = combine(total, body(index)); }});"));
             }
             (if pattern == Pattern::For { "for_each" } else { "reduce" }, format!("Tiles<{rank}>"))
+        }
+        (Skeleton::Teams(_), pattern) => {
+            if pattern == Pattern::For {
+                entry.line("team::run(context, range, body);".to_owned());
+            } else {
+                entry.line(format!("{output} total = identity;"));
+                entry.line(format!("team::run(context, range, [&]({index}) SOKKO_INLINED {{ total = combine(total, body(index)); }});"));
+                entry.line("if (threadIdx.x != 0) total = identity;".to_owned());
+            }
+            ("team", format!("team::League<{rank}>"))
         }
         (Skeleton::Line(_), _) => {
             entry.line(format!(
@@ -106,7 +141,7 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         }
     };
 
-    let Entry { module, mut parameters, statements, mut epilogue, may_start_early } = entry;
+    let Entry { module, mut parameters, statements, mut epilogue, may_start_early, .. } = entry;
     if plan.program.pattern == Pattern::Reduce {
         parameters.insert(0, format!("Results<{output}> results"));
         epilogue.push_str("  finish_reduction(control, results, total, identity, combine);\n");
@@ -116,8 +151,11 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     let parameters: String =
         parameters.iter().map(|parameter| format!(",\n    {parameter}")).collect();
     let (definitions, checks) = module.finish();
+    let threads = plan
+        .league()
+        .map_or(String::new(), |league| format!("#define SOKKO_THREADS {}\n", league.team_threads));
     let code = format!(
-        "#include \"{header}.hpp\"\n\nnamespace sokko {{\n\n{definitions}\
+        "{threads}#include \"{header}.hpp\"\n\nnamespace sokko {{\n\n{definitions}\
          extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) {name}(\n    Control control,\n    {range} range{parameters}) {{\n  \
          Context context{{control, false}};\n{statements}{epilogue}}}\n\n}}  // namespace sokko\n"
     );
@@ -135,9 +173,19 @@ impl Entry {
     }
 
     /// Declares an operand, and gives the expression for its item at `index`.
-    fn operand(&mut self, number: usize, operand: &Operand<'_>, bins: usize) -> String {
-        let name = format!("operand{number}");
-        let (view, mode) = match operand {
+    fn operand(&mut self, plan: &Plan<'_>, number: usize) -> String {
+        let (name, bins) = (format!("operand{number}"), plan.bins[number]);
+        let (view, mode) = match &plan.launch.operands[number] {
+            Operand::Scratch(scratch) => {
+                self.scratch(
+                    &name,
+                    scratch,
+                    plan.league()
+                        .and_then(|league| league.places[number])
+                        .expect("scratch has a place"),
+                );
+                return name;
+            }
             Operand::View(view, mode) => (view, *mode),
             Operand::Value { value, by_reference } => {
                 self.value(&name, *value);
@@ -174,6 +222,18 @@ impl Entry {
             }
             Mode::Read | Mode::Accumulate(_) | Mode::Atomic | Mode::Shared => name,
         }
+    }
+
+    fn scratch(&mut self, name: &str, scratch: &ScratchSpace<'_>, place: Place) {
+        let (element, rank) = (self.module.ty(&(scratch.element)()), scratch.extents.len());
+        self.parameters.push(format!("team::ScratchPlace<{rank}> {name}_place"));
+        if league::is_fixed(scratch) {
+            let extents: Vec<_> = scratch.extents.iter().map(usize::to_string).collect();
+            self.line(format!("{name}_place.extents = {{{{{}}}}};", extents.join(", ")));
+        }
+        let memory = if place.is_shared { "team::dynamic_shared" } else { "range.own_scratch()" };
+        write!(self.prologue, "auto {name} = team::scratch<{element}>({memory}, {name}_place); ")
+            .unwrap();
     }
 
     /// Declares a view, and gives the type of its elements.
@@ -219,10 +279,8 @@ impl Entry {
 
     /// Declares `reducer`, `identity` and `combine`, and gives `single`.
     fn reducer(&mut self, reduction: &Reduction<'_>) -> Result<Rc<Emitted>> {
-        let [identity, single, combine] = reduction.methods.map(|method| match method {
-            Callee::Function(describe) => self.module.callee(describe),
-            Callee::Intrinsic => unreachable!("a reducer's methods are written in Rust"),
-        });
+        let [identity, single, combine] =
+            reduction.methods.map(|method| self.module.callee(method.function(), None));
         let (identity, combine) = (identity?, combine?);
         let output = self.module.ty(&identity.output);
 

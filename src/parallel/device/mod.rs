@@ -4,9 +4,12 @@
 //! [`entry`] writes source only at the first launch, and later ones just pack [`parameters`].
 
 mod entry;
+mod league;
 mod parameters;
 mod plan;
 mod tiling;
+
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -84,7 +87,7 @@ pub enum Target<'a> {
 
 /// Refuses too many parameters before any time goes into their source.
 fn generate(plan: &Plan<'_>) -> Result<Generated> {
-    pack(&mut Packer::new(), plan, [0; 3])?;
+    pack(&mut Packer::new(), plan, [0; 4])?;
     entry::generate(plan)
 }
 
@@ -94,6 +97,8 @@ pub fn observe(launch: &Launch<'_>, program: &Program<'_>, observer: &Observer) 
         model: String::new(),
         architecture: String::new(),
         multiprocessors: 128,
+        warp_width: 32,
+        shared_bytes: 64 << 10,
         max_blocks: i32::MAX as usize,
     };
     let plan = Plan::new(
@@ -110,7 +115,7 @@ pub fn observe(launch: &Launch<'_>, program: &Program<'_>, observer: &Observer) 
 pub fn run(
     launch: &Launch<'_>,
     program: &Program<'_>,
-    stream: &std::sync::Arc<Stream>,
+    stream: &Arc<Stream>,
     accept: &dyn Fn(),
 ) -> Result<()> {
     let plan = Plan::new(launch, program, stream.device().properties());
@@ -130,7 +135,7 @@ pub fn run(
 
 fn enqueue<'a>(
     plan: &Plan<'_>,
-    stream: &'a std::sync::Arc<Stream>,
+    stream: &'a Arc<Stream>,
     target: Target<'_>,
     accept: &dyn Fn(),
 ) -> Result<Option<Mailbox<'a>>> {
@@ -146,6 +151,10 @@ fn enqueue<'a>(
             stream.lease(Memory::Device, scratch_bytes, &|| "a kernel's scratch space".to_owned())
         })
         .transpose()?;
+    let large_bytes = plan.league().map_or(0, |league| league.blocks * league.large_bytes);
+    let large = (large_bytes > 0)
+        .then(|| stream.lease(Memory::Device, large_bytes, &|| "the teams' scratch".to_owned()))
+        .transpose()?;
     let mailbox = matches!(target, Target::Host(_))
         .then(|| Mailbox::new(stream, plan.output_bytes(), plan.mailed_values()))
         .transpose()?;
@@ -159,6 +168,7 @@ fn enqueue<'a>(
         .chain(result.map(|view| (view, Access::Write)));
     let mut touches: SmallVec<[Touch<'_>; 8]> =
         views.filter_map(|(view, access)| view.origin.touch(access)).collect();
+    touches.extend(large.iter().map(|lease| Touch { lease, access: Access::Write, label: None }));
     if let Some(lease) = &scratch {
         let touch = Touch { lease, access: Access::Write, label: None };
         touches.push(touch);
@@ -174,6 +184,7 @@ fn enqueue<'a>(
         scratch.as_ref().map(|lease| lease.address()),
         result.map(|view| view.data),
         mailbox.as_ref().map(Mailbox::address),
+        large.as_ref().map(|lease| lease.address()),
     ];
     let addresses = addresses.map(|address| address.map_or(0, |address| address as usize));
     let (kernel, mut packer) = (stream.kernel(&plan.key(), || generate(plan))?, Packer::new());
@@ -182,6 +193,6 @@ fn enqueue<'a>(
     accept();
     // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
     // kept until the kernel has written it.
-    unsafe { stream.submit(Task::Launch { kernel, blocks: plan.blocks, parameters }, &touches) }?;
+    unsafe { stream.submit(Task::Launch { kernel, grid: plan.grid(), parameters }, &touches) }?;
     Ok(mailbox)
 }

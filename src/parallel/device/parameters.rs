@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    parallel::operand::{Mode, Operand, Packed},
+    parallel::{
+        operand::{Mode, Operand, Packed, ScratchSpace},
+        policy::Bounds,
+    },
     space::CONTROL_WORDS,
     view::Raw,
 };
@@ -57,12 +60,20 @@ impl Packer {
         value.pack(&mut |bits, bytes| self.leaf(bits, bytes));
     }
 
+    fn axes(&mut self, axes: &[usize]) {
+        // A C++ array cannot be empty.
+        self.words(axes.iter().copied().chain(axes.is_empty().then_some(0)));
+    }
+
+    fn scratch(&mut self, scratch: &ScratchSpace<'_>, offset: usize) {
+        self.axes(scratch.extents);
+        self.words([offset]);
+    }
+
     fn view(&mut self, view: &Raw<'_>) {
         self.words([view.data as usize]);
-        for axes in [view.extents, view.strides] {
-            // A C++ array cannot be empty.
-            self.words(axes.iter().copied().chain(axes.is_empty().then_some(0)));
-        }
+        self.axes(view.extents);
+        self.axes(view.strides);
         self.words([view.origin.label().as_ptr() as usize]);
     }
 }
@@ -71,13 +82,23 @@ pub fn pack<'a>(
     packer: &'a mut Packer,
     plan: &Plan<'_>,
 
-    [scratch, result, mailbox]: [usize; 3],
+    [scratch, result, mailbox, large_scratch]: [usize; 4],
 ) -> Result<&'a mut [u8]> {
     let launch = plan.launch;
     packer.words([0; CONTROL_WORDS]);
     match &plan.skeleton {
         Skeleton::Tiles(tiling) => packer.words(tiling.pack()),
         Skeleton::Line(tree) => packer.words([launch.bounds.start[0], tree.count, tree.rows]),
+        Skeleton::Teams(league) => {
+            let Bounds { rank, start, extents, .. } = launch.bounds;
+            packer.words(
+                start[..rank]
+                    .iter()
+                    .chain(&extents[..rank])
+                    .copied()
+                    .chain([large_scratch, league.large_bytes]),
+            );
+        }
         Skeleton::Scan { .. } => packer.words([
             launch.bounds.start[0],
             launch.count,
@@ -90,12 +111,18 @@ pub fn pack<'a>(
         packer.words([scratch, result, mailbox]);
     }
 
-    for operand in launch.operands {
+    for (number, operand) in launch.operands.iter().enumerate() {
         operand.views().for_each(|(view, _)| packer.view(&view));
         match operand {
             Operand::Value { value, .. } => packer.value(*value),
             Operand::View(_, Mode::Tiles(extents)) => packer.words(extents.iter().copied()),
             Operand::View(..) => {}
+            Operand::Scratch(scratch) => packer.scratch(
+                scratch,
+                plan.league()
+                    .and_then(|league| league.places[number])
+                    .map_or(0, |place| place.offset),
+            ),
         }
     }
     plan.program.reduction.iter().for_each(|reduction| packer.value(reduction.reducer));

@@ -2,15 +2,18 @@
 
 use smallvec::SmallVec;
 
-use super::{Pattern, Program, Reduction, Target, tiling::Tiling};
+use super::{
+    Pattern, Program, Reduction, Target,
+    league::{self, League},
+    tiling::Tiling,
+};
 use crate::{
-    kernel::tree::Callee,
     parallel::{
         launch::Launch,
         operand::{Mode, Operand},
         tree::{MOST_BLOCKS, Tree},
     },
-    space::{BLOCK_THREADS, KernelKey, Mailbox, Properties},
+    space::{BLOCK_THREADS, Grid, KernelKey, Mailbox, Properties},
     view::Raw,
 };
 
@@ -25,6 +28,7 @@ pub enum Skeleton {
     Tiles(Tiling),
     /// A reduction over one axis.
     Line(Tree),
+    Teams(League),
     Scan {
         items: usize,
     },
@@ -42,6 +46,11 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(launch: &'a Launch<'a>, program: &'a Program<'a>, device: &Properties) -> Self {
         let (skeleton, blocks) = match (program.pattern, &program.reduction) {
+            (pattern, _) if let Some(threads) = launch.bounds.team_threads => {
+                let league = League::of(launch, threads, pattern, device);
+                let blocks = league.blocks;
+                (Skeleton::Teams(league), blocks)
+            }
             (Pattern::Scan, Some(reduction)) => {
                 let items = scan_items(launch.count, reduction.output_bytes, device);
                 (Skeleton::Scan { items }, launch.count.div_ceil(items * BLOCK_THREADS))
@@ -75,7 +84,11 @@ impl<'a> Plan<'a> {
         } else {
             self.blocks
         };
-        let mut budget = if pattern == Pattern::Scan { 0 } else { BIN_BYTES - self.output_bytes() };
+        let mut budget = if pattern == Pattern::Scan || self.league().is_some() {
+            0
+        } else {
+            BIN_BYTES - self.output_bytes()
+        };
 
         for operand in self.launch.operands {
             let bins = match operand {
@@ -96,7 +109,24 @@ impl<'a> Plan<'a> {
 
     /// Whether launching it is likely to take longer than running it.
     pub fn is_small(&self) -> bool {
-        self.launch.count <= 1 << 17 && self.program.pattern != Pattern::Scan
+        self.launch.count <= 1 << 17
+            && self.program.pattern != Pattern::Scan
+            && self.league().is_none()
+    }
+
+    pub fn league(&self) -> Option<&League> {
+        if let Skeleton::Teams(league) = &self.skeleton { Some(league) } else { None }
+    }
+
+    pub fn grid(&self) -> Grid {
+        let (threads, shared_bytes) = self
+            .league()
+            .map_or((BLOCK_THREADS, 0), |league| (league.block_threads, league.shared_bytes));
+        Grid {
+            blocks: self.blocks as u32,
+            threads: threads as u32,
+            shared_bytes: shared_bytes as u32,
+        }
     }
 
     pub fn output_bytes(&self) -> usize {
@@ -137,15 +167,31 @@ impl<'a> Plan<'a> {
         let mut key = KernelKey::new();
         key.extend([std::ptr::from_ref(self.launch.site) as usize, self.is_small().into()]);
         key.extend(self.program.bodies.iter().map(|body| body.0.address()));
-        key.extend(self.program.reduction.iter().flat_map(|reduction| reduction.methods).map(
-            |method| match method {
-                Callee::Function(describe) => describe as usize,
-                Callee::Intrinsic => 0,
-            },
-        ));
+        key.extend(
+            self.program
+                .reduction
+                .iter()
+                .flat_map(|reduction| reduction.methods)
+                .map(|method| method.function() as usize),
+        );
         match &self.skeleton {
             Skeleton::Tiles(tiling) => key.extend(tiling.choices()),
             Skeleton::Line(_) => {}
+            Skeleton::Teams(league) => {
+                key.push(league.team_threads);
+                for (operand, place) in self.launch.operands.iter().zip(&league.places) {
+                    let (Operand::Scratch(scratch), Some(place)) = (operand, place) else {
+                        continue;
+                    };
+                    key.push(place.is_shared.into());
+                    key.extend(
+                        scratch
+                            .extents
+                            .iter()
+                            .map(|extent| if league::is_fixed(scratch) { *extent } else { 0 }),
+                    );
+                }
+            }
             Skeleton::Scan { items } => key.push(*items),
         }
         for (operand, bins) in self.launch.operands.iter().zip(&self.bins) {

@@ -15,7 +15,7 @@ mod worker;
 
 pub use for_each::for_each;
 pub use plan::Plan;
-pub use reduce::{fold_blocks, reduce};
+pub use reduce::{fold_blocks, fold_range, reduce};
 pub use scan::scan;
 pub use schedule::Pace;
 pub use worker::Worker;

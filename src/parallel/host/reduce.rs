@@ -1,7 +1,7 @@
 //! `parallel_reduce!` on the CPU. The 32 lanes of the [tree](crate::parallel::tree) are what lets
 //! a float sum use vector registers.
 
-use std::{marker::PhantomData, ops::Range};
+use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 use super::{
     Plan, Worker,
@@ -154,6 +154,44 @@ fn fold_line<T: Value, Fold: Reducer<T>>(
     for (lane, total) in lanes[..length % LANES].iter_mut().enumerate() {
         *total = reducer.combine(*total, value(done + lane));
     }
+}
+
+/// Folds `length` values on this thread.
+#[inline(always)]
+pub fn fold_range<T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    length: usize,
+    value: impl Fn(usize) -> Fold::Output,
+) -> Fold::Output {
+    if length < 2 * LANES {
+        return (0..length)
+            .fold(reducer.identity(), |total, step| reducer.combine(total, value(step)));
+    }
+    // Only a simple loop is vectorised in spite of its bounds checks, so the values are stored first.
+    fold_block(
+        reducer,
+        0..length,
+        length,
+        #[inline(always)]
+        |lanes, _| {
+            let mut values = [const { MaybeUninit::uninit() }; 8 * LANES];
+            for start in (0..length).step_by(values.len()) {
+                let values = &mut values[..(8 * LANES).min(length - start)];
+                for (step, stored) in values.iter_mut().enumerate() {
+                    stored.write(value(start + step));
+                }
+                // SAFETY: all of these were written just now.
+                let values = unsafe { values.assume_init_ref() };
+                fold_line(
+                    reducer,
+                    lanes,
+                    values.len(),
+                    #[inline(always)]
+                    |step| values[step],
+                );
+            }
+        },
+    )
 }
 
 fn fold_stored<T: Value, Fold: Reducer<T>>(

@@ -46,6 +46,7 @@ impl Crew {
 struct Line(#[allow(dead_code, reason = "reached through pointers")] [u8; Allocation::ALIGNMENT]);
 
 /// Zeroed memory that stands in for a view: a staging buffer, or a private copy to accumulate in.
+/// Scratch has no view, and goes by the address of its extents.
 struct Buffer {
     view: *mut u8,
     data: *mut u8,
@@ -68,6 +69,11 @@ impl<'a> Worker<'a> {
             worker.streams = Some(Streams::new(plan, |view| {
                 worker.stand_in(view.data, STRIP * view.element_bytes)
             }));
+        }
+        for operand in plan.launch.operands {
+            if let Operand::Scratch(scratch) = operand {
+                worker.stand_in(scratch.extents.as_ptr().cast_mut().cast(), scratch.bytes());
+            }
         }
         for operand in plan.launch.operands.iter().filter(|_| crew.size > 1) {
             if let Operand::View(view, Mode::Accumulate(_)) = operand

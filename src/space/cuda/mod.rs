@@ -10,12 +10,14 @@ use std::{
 
 use cudarc::driver::{
     DriverError, result,
-    sys::{self, CUdevice_attribute as Attribute, CUresult},
+    sys::{
+        self, CUdevice_attribute as Attribute, CUfunction_attribute as FunctionAttribute, CUresult,
+    },
 };
 
 use super::{
     compiler::Compiler,
-    driver::{BLOCK_THREADS, Driver, Function, Handle, Memory, Properties, Vendor, launch_extra},
+    driver::{Driver, Function, Grid, Handle, Memory, Properties, Vendor, launch_extra},
     select::unavailable,
 };
 use crate::error::{Error, ErrorKind, Result};
@@ -67,12 +69,20 @@ impl Vendor for Cuda {
             architecture: format!("sm_{major}{minor}"),
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
                 as usize,
+            warp_width: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)? as usize,
+            shared_bytes: attribute(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+            )? as usize,
             max_blocks: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)? as usize,
         };
         // SAFETY: as above. The context is never released, so it stays valid.
         let context = unsafe { result::primary_ctx::retain(device) }.map_err(system)?;
         Ok((
-            Box::new(Context { handle: context as usize, can_start_early: major >= 9 }),
+            Box::new(Context {
+                handle: context as usize,
+                can_start_early: major >= 9,
+                shared_bytes: properties.shared_bytes as i32,
+            }),
             properties,
         ))
     }
@@ -87,6 +97,7 @@ struct Context {
     handle: usize,
     /// Programmatic dependent launch came with Hopper.
     can_start_early: bool,
+    shared_bytes: i32,
 }
 
 impl Context {
@@ -191,7 +202,22 @@ impl Driver for Context {
     unsafe fn load(&self, binary: &[u8], entry: &CStr) -> Result<Handle> {
         self.call(|| unsafe {
             let module = result::module::load_data(binary.as_ptr().cast())?;
+            // Beyond 48 KiB, a function has only as much shared memory as it has asked for.
+            let allow_all_shared = |function| {
+                let declared = result::function::get_function_attribute(
+                    function,
+                    FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                )?;
+                let most = FunctionAttribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+                result::function::set_function_attribute(
+                    function,
+                    most,
+                    self.shared_bytes - declared,
+                )
+                .map(|()| function)
+            };
             result::module::get_function(module, entry.to_owned())
+                .and_then(allow_all_shared)
                 .inspect_err(|_| _ = result::module::unload(module))
         })
         .map(|function| Handle(function as usize))
@@ -201,7 +227,7 @@ impl Driver for Context {
         &self,
         stream: Handle,
         function: Function,
-        blocks: u32,
+        grid: Grid,
         parameters: &[u8],
     ) -> Result<()> {
         let bytes = parameters.len();
@@ -211,13 +237,13 @@ impl Driver for Context {
         early.value.programmaticStreamSerializationAllowed = 1;
 
         let configuration = sys::CUlaunchConfig {
-            gridDimX: blocks,
+            gridDimX: grid.blocks,
             gridDimY: 1,
             gridDimZ: 1,
-            blockDimX: BLOCK_THREADS as u32,
+            blockDimX: grid.threads,
             blockDimY: 1,
             blockDimZ: 1,
-            sharedMemBytes: 0,
+            sharedMemBytes: grid.shared_bytes,
             hStream: stream.0 as _,
             attrs: &raw mut early,
             numAttrs: u32::from(function.may_start_early && self.can_start_early),

@@ -12,7 +12,9 @@ use cubecl_hip_sys as sys;
 
 use super::{
     compiler::Compiler,
-    driver::{BLOCK_THREADS, Driver, Function, Handle, Memory, Properties, Vendor, launch_extra},
+    driver::{
+        BLOCK_THREADS, Driver, Function, Grid, Handle, Memory, Properties, Vendor, launch_extra,
+    },
     select::unavailable,
 };
 use crate::error::{Error, ErrorKind, Result};
@@ -77,6 +79,8 @@ impl Vendor for Hip {
             // Code that is built without the features after the colon runs with any setting of them.
             architecture: text(&found.gcnArchName).split(':').next().unwrap_or_default().to_owned(),
             multiprocessors: found.multiProcessorCount as usize,
+            warp_width: found.warpSize as usize,
+            shared_bytes: found.sharedMemPerBlock,
             // HIP counts the threads of a grid in 32 bits.
             max_blocks: u32::MAX as usize / BLOCK_THREADS,
         };
@@ -213,10 +217,10 @@ impl Driver for Ordinal {
         &self,
         stream: Handle,
         function: Function,
-        blocks: u32,
+        grid: Grid,
         parameters: &[u8],
     ) -> Result<()> {
-        let (threads, bytes) = (BLOCK_THREADS as u32, parameters.len());
+        let (Grid { blocks, threads, shared_bytes }, bytes) = (grid, parameters.len());
         let mut extra = launch_extra(parameters, &bytes, LAUNCH_PARAM_END);
         self.call(|| unsafe {
             sys::hipModuleLaunchKernel(
@@ -227,7 +231,7 @@ impl Driver for Ordinal {
                 threads,
                 1,
                 1,
-                0,
+                shared_bytes,
                 stream.0 as _,
                 null_mut(),
                 extra.as_mut_ptr(),

@@ -71,10 +71,13 @@ impl Program {
             ("device.hpp".to_owned(), DEVICE_HEADER.to_owned()),
             ("kernel.cpp".to_owned(), format!("{}\nSTAND_IN_ENTRY({name})\n", self.source)),
         ];
-        self.headers
-            .iter()
-            .chain(&own)
-            .try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
+        self.headers.iter().chain(&own).try_for_each(|(name, text)| {
+            fs::write(
+                folder.path().join(name),
+                text.replace("extern __shared__", "__shared__")
+                    .replace("shared[]", "shared[STAND_IN_SHARED_WORDS]"),
+            )
+        })?;
 
         let shared_options =
             options.iter().filter(|option| !option.contains("offload") && !option.contains("gpu"));

@@ -6,6 +6,8 @@
 #define __launch_bounds__(...)
 // A block stays on one thread of the host.
 #define __shared__ static thread_local
+// Dynamic shared memory becomes an array of 64 KiB.
+#define STAND_IN_SHARED_WORDS 4096
 
 // Declared by hand, since the C++ library's headers take longer to read than a kernel to compile.
 extern "C" {
@@ -126,6 +128,16 @@ T update(T* cell, Change change) {
 #define gridDim stand_in::running->blocks
 
 inline void __syncthreads() { stand_in::wait(stand_in::Scope::Block); }
+inline int __syncthreads_or(int vote) {
+  __shared__ int any;
+  any = 0;
+  __syncthreads();
+  any |= vote != 0;
+  __syncthreads();
+  const int result = any;
+  __syncthreads();
+  return result;
+}
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
 inline void __builtin_amdgcn_fence(int, const char*) {}

@@ -27,6 +27,9 @@ use crate::{
     queues::{Device, Memory, Stream, Task},
 };
 
+/// As in device.hpp.
+const SHARED_BYTES: u32 = 64 << 10;
+
 static DEVICE: Mutex<Device> = Mutex::new(Device::new());
 
 /// Defines calls whose body has the device, and fails with `Err(status)`.
@@ -73,6 +76,8 @@ calls! {
             field.iter_mut().zip(text.bytes()).for_each(|(letter, byte)| *letter = byte as c_char);
         }
         (*properties).multiProcessorCount = 2;
+        (*properties).warpSize = if architecture.starts_with("gfx9") { 64 } else { 32 };
+        (*properties).sharedMemPerBlock = SHARED_BYTES as usize;
         require((0..2).contains(&index), INVALID_DEVICE)
     }
 
@@ -177,7 +182,7 @@ calls! {
         device, entry: *const Entry, blocks: u32, blocks_y: u32, blocks_z: u32, threads: u32, threads_y: u32, threads_z: u32,
         shared_bytes: u32, stream: usize, parameter_list: *const c_void, extra: *const [usize; 5]
     ) {
-        require(blocks > 0 && [blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && shared_bytes == 0, INVALID_VALUE)?;
+        require(blocks > 0 && [blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && shared_bytes <= SHARED_BYTES, INVALID_VALUE)?;
         require((1..=1024).contains(&threads) && blocks.checked_mul(threads).is_some(), INVALID_CONFIGURATION)?;
         let (true, Some(&[1, buffer, 2, bytes, 3])) = (parameter_list.is_null(), extra.as_ref()) else { return Err(INVALID_VALUE) };
         let parameters = slice::from_raw_parts(buffer as *const u8, *(bytes as *const usize)).to_vec();

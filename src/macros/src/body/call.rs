@@ -16,13 +16,23 @@ pub const PRIMITIVES: [&str; 15] = [
 
 impl Translator<'_> {
     pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Result<Translated> {
-        let (trees, mut witnesses) =
-            unzip(self.expressions([&mut *call.receiver].into_iter().chain(&mut call.args))?);
+        let (mut pieces, mut bodies) =
+            (vec![self.expression(&mut call.receiver)?], TokenStream::new());
+        for argument in &mut call.args {
+            pieces.push(self.method_argument(argument, &mut bodies)?);
+        }
+        let (trees, mut witnesses) = unzip(pieces);
         let receiver = witnesses.remove(0);
         let (span, twin, turbofish) =
             (call.method.span(), twin_name(&call.method), &call.turbofish);
         let witness = quote_spanned!(near(span)=> ::sokko::__private::Receiver(#receiver).#twin #turbofish(#(#witnesses),*));
-        Ok(self.called(span, &call.method, trees, witness))
+        let Translated { tree, witness } = self.called(span, &call.method, trees, witness);
+        let witness = if bodies.is_empty() {
+            witness
+        } else {
+            quote!({ let __result = #witness; #bodies __result })
+        };
+        Ok(Translated { tree, witness })
     }
 
     pub(super) fn call(&mut self, call: &mut ExprCall) -> Result<Translated> {

@@ -51,12 +51,7 @@ impl Translator<'_> {
 
         let (mut parameters, mut index_variables) = (Vec::new(), 0);
         for (position, pattern) in patterns.iter().enumerate() {
-            let mut source = input(position).into_token_stream();
-            if let Pat::Type(typed) = pattern {
-                let ty = &typed.ty;
-                source = quote!(::core::convert::identity::<#ty>(#source));
-            }
-            parameters.push(self.parameter(untyped(pattern), source)?);
+            parameters.push(self.closure_parameter(pattern, &input(position))?);
             if position == 0 {
                 index_variables = self.scopes.variables.len();
             }

@@ -6,9 +6,7 @@ use syn::{
     RangeLimits, Result, Stmt, spanned::Spanned,
 };
 
-use super::{
-    Translated, Translator, line, near, optional, output_slot_name, pattern, unsupported, unzip,
-};
+use super::{Translated, Translator, line, near, optional, pattern, unsupported, unzip};
 
 impl Translator<'_> {
     pub(super) fn control_flow(&mut self, expression: &mut Expr) -> Result<Translated> {
@@ -79,7 +77,7 @@ impl Translator<'_> {
             Expr::Return(exit) => {
                 let (value, witness) =
                     optional(exit.expr.as_mut().map(|value| self.expression(value)).transpose()?);
-                let (output, witness) = (output_slot_name(), witness.unwrap_or(quote!(())));
+                let (output, witness) = (&self.output, witness.unwrap_or(quote!(())));
                 self.may_have_returned = true;
                 Ok(Translated {
                     tree: quote!(Expr::Return(#value)),

@@ -43,13 +43,16 @@ impl Translator<'_> {
                 Ok(translated)
             }
             Expr::Reference(reference) => {
-                let mutability = reference.mutability;
-                if mutability.is_some() {
+                let (mutability, mutable) = (reference.mutability, reference.mutability.is_some());
+                if mutable {
                     self.refuse_write_to_capture(&reference.expr)?;
                 }
                 let Translated { tree, witness } = self.expression(&mut reference.expr)?;
                 let witness = quote_spanned!(near(span)=> &#mutability (#witness));
-                Ok(Translated { tree: quote!(Expr::Borrow(&#tree)), witness })
+                Ok(Translated {
+                    tree: quote!(Expr::Borrow { place: &#tree, mutable: #mutable }),
+                    witness,
+                })
             }
             Expr::Unary(unary) => self.unary(unary),
             Expr::Binary(binary) => self.binary(binary),
@@ -84,8 +87,8 @@ impl Translator<'_> {
                 self.expanded_macro(expression)
             }
             Expr::Lit(_) => unsupported(span, "strings or characters"),
-            Expr::Closure(_) => unsupported(span, "closures; write a `#[kernel]` function"),
-            Expr::Range(_) => unsupported(span, "a range outside the head of a `for` loop"),
+            Expr::Closure(_) => unsupported(span, "a closure here; write a `#[kernel]` function"),
+            Expr::Range(_) => unsupported(span, "a range outside a `for` loop or a team's call"),
             other => self.control_flow(other),
         }
     }

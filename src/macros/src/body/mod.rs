@@ -12,6 +12,7 @@ mod closure;
 mod control;
 mod expression;
 mod hoist;
+mod lambda;
 mod pattern;
 mod scope;
 
@@ -53,6 +54,8 @@ pub struct Translator<'a> {
     /// The free function being translated, which must not call itself.
     own_name: Option<Ident>,
     scopes: Scopes,
+    /// The slot of what `return` gives here.
+    output: Ident,
     slots: Vec<TokenStream>,
     facts: Vec<TokenStream>,
     /// Follows the witness, for questions that need its types to be settled.
@@ -69,6 +72,7 @@ impl<'a> Translator<'a> {
             captures: None,
             own_name,
             scopes: Scopes::default(),
+            output: output_slot_name(),
             slots: Vec::new(),
             facts: Vec::new(),
             epilogue: Vec::new(),

@@ -1,0 +1,191 @@
+// Teams, and the loops that they share out.
+//
+// Every thread runs a team's own code, and holds its own copy of each variable. The copies stay
+// equal, since only closures see which member they run on, and closures cannot write them. So all
+// threads take the same branches and reach the same barriers. A side effect of the team's own code
+// goes through `single`. The same goes for a warp within a closure of `Warps`.
+#pragma once
+#include "group.hpp"
+#include "reduce.hpp"
+
+namespace sokko {
+namespace team {
+
+extern __shared__ u128 dynamic_shared[];
+
+template <int RANK>
+struct Box {
+  Array<usize, RANK> start, extents;
+
+  SOKKO_FUNCTION usize count() const {
+    usize count = 1;
+#pragma unroll
+    for (int axis = 0; axis < RANK; ++axis) count *= extents[axis];
+    return count;
+  }
+
+  // In row-major order.
+  SOKKO_FUNCTION Array<usize, RANK> operator[](usize position) const {
+    Array<usize, RANK> index;
+#pragma unroll
+    for (int axis = RANK - 1; axis >= 0; --axis) {
+      index[axis] = start[axis] + (axis == 0 ? position : position % extents[axis]);
+      if (axis != 0) position /= extents[axis];
+    }
+    return index;
+  }
+};
+
+SOKKO_FUNCTION usize length(usize start, usize end) { return end > start ? end - start : 0; }
+
+template <int RANK>
+SOKKO_FUNCTION Box<RANK> whole(const Shape<RANK>& shape) {
+  return {{}, shape.extents};
+}
+
+// Ends a call in which a member may have failed, so that all leave or none does.
+template <class Group>
+SOKKO_FUNCTION bool any_failed(Context& context) {
+  return context.failed = Group::any(context.failed);
+}
+
+// Runs `effect` on one thread, after all that came before and before all that follows.
+template <class Group, class Effect>
+SOKKO_FUNCTION auto single(Effect effect) {
+  using Runner = If<IS_SAME<Group, Warps>, Threads, Group>;
+  decltype(effect()) result{};
+  Group::barrier();
+  if (Runner::member() == 0) result = effect();
+  if constexpr (!IS_SAME<decltype(result), Unit>) result = Group::broadcast(result);
+  Group::barrier();
+  return result;
+}
+
+// Lets all threads of a group change their own copies of an element, then stores one of those.
+template <class Group, class T, class Change>
+SOKKO_FUNCTION auto with_copy(T* element, Change change) {
+  T copy = *element;
+  const auto result = change(&copy);
+  single<Group>([&] { return *element = copy, Unit{}; });
+  return result;
+}
+
+template <class Group, int RANK, class Body>
+SOKKO_FUNCTION void share_out(Box<RANK> box, Body body) {
+  const usize count = box.count();
+  for (usize position = Group::member(); position < count; position += Group::MEMBERS)
+    body(box[position]);
+}
+
+template <class Group, int RANK, class Body>
+SOKKO_FUNCTION Unit for_each(Box<RANK> box, Body body) {
+  share_out<Group>(box, body);
+  Group::barrier();
+  return {};
+}
+
+template <class Group, class T, int RANK, class Body>
+SOKKO_FUNCTION Unit update(const View<T, RANK>& view, Body body) {
+  Group::barrier();
+  return for_each<Group>(whole(view), [&](Array<usize, RANK> index) SOKKO_INLINED {
+    if constexpr (IS_SAME<Group, Warps>) {
+      with_copy<Lanes>(&view[index], [&](T* copy) SOKKO_INLINED { return body(index, copy); });
+    } else {
+      body(index, &view[index]);
+    }
+  });
+}
+
+template <class Group, class T, class Body>
+SOKKO_FUNCTION Unit update_rows(const View<T, 2>& view, Body body) {
+  Group::barrier();
+  return for_each<Group>(Box<1>{{}, {{view.extents[0]}}}, [&](Array<usize, 1> index) SOKKO_INLINED {
+    body(index, access::row(view, index));
+  });
+}
+
+template <class Group, int RANK, class T, class Single, class Combine, class Body>
+SOKKO_FUNCTION T reduce(Box<RANK> box, T total, Single single, Combine combine, Body body) {
+  share_out<Group>(box, [&](Array<usize, RANK> index)
+                            SOKKO_INLINED { total = combine(total, single(body(index))); });
+  total = Group::fold(total, combine);
+  Group::barrier();
+  return total;
+}
+
+template <class Group, class T, class Single, class Combine, class Body, class Consume>
+SOKKO_FUNCTION T scan(Box<1> box, const T identity, Single single, Combine combine, Body body,
+                      Consume consume) {
+  T running = identity;
+  for (usize first = 0; first < box.count(); first += Group::MEMBERS) {
+    const usize position = first + Group::member();
+    const bool is_inside = position < box.count();
+    const T value = is_inside ? combine(identity, single(body(box[position]))) : identity;
+
+    T total;
+    const T exclusive = combine(running, Group::scan(value, identity, total, combine));
+    if (is_inside) consume(box[position], Pair<T, T>{exclusive, combine(exclusive, value)});
+    running = combine(running, total);
+    Group::barrier();
+  }
+  return running;
+}
+
+template <class Group, class Element, class T, class Single, class Combine, class Body,
+          class Consume>
+SOKKO_FUNCTION T scan_into(const View<Element, 1>& view, T identity, Single single, Combine combine,
+                           Body body, Consume consume) {
+  Group::barrier();
+  return scan<Group>(
+      whole(view), identity, single, combine,
+      [&](Array<usize, 1> index) SOKKO_INLINED { return body(index, &view[index]); },
+      [&](Array<usize, 1> index, Pair<T, T> prefix)
+          SOKKO_INLINED { consume(index, &view[index], prefix); });
+}
+
+// Mirrors `Packer::scratch` in src/parallel/device/parameters.rs.
+template <int RANK>
+struct ScratchPlace {
+  Array<usize, RANK> extents;
+  usize offset;
+};
+
+// Zeroes a team's scratch. It is read only after a barrier.
+template <class T, int RANK>
+SOKKO_FUNCTION View<T, RANK> scratch(void* memory, ScratchPlace<RANK> place) {
+  View<T, RANK> view{{place.extents, {}, 0},
+                     reinterpret_cast<T*>(static_cast<u8*>(memory) + place.offset)};
+  usize length = 1;
+#pragma unroll
+  for (int axis = RANK - 1; axis >= 0; --axis) {
+    view.strides[axis] = length;
+    length *= place.extents[axis];
+  }
+  for (usize position = threadIdx.x; position < length; position += BLOCK_THREADS)
+    view.data[position] = T{};
+  return view;
+}
+
+template <int RANK>
+struct League {
+  Box<RANK> box;
+  u8* large_scratch;
+  usize large_scratch_bytes;
+
+  SOKKO_FUNCTION u8* own_scratch() const {
+    return large_scratch + blockIdx.x * large_scratch_bytes;
+  }
+};
+
+// Runs `body` for each team that falls to this block.
+template <int RANK, class Body>
+SOKKO_FUNCTION void run(const Context& context, const League<RANK>& league, Body body) {
+#pragma unroll 1
+  for (usize team = blockIdx.x; team < league.box.count() && !context.failed; team += gridDim.x) {
+    if (team != blockIdx.x) __syncthreads();
+    body(league.box[team]);
+  }
+}
+
+}  // namespace team
+}  // namespace sokko

@@ -1,0 +1,156 @@
+//! Calls on a team or a warp, their closures, and the side effects of code that a whole group runs.
+
+use std::mem;
+
+use super::{Flow, Lowering, Operand, Storage, reached};
+use crate::kernel::{
+    GroupKind, KernelType, Ty,
+    tree::{Callee, Closure, Expr, Fact},
+};
+
+pub const SHARED_BORROW: &str =
+    "a reference to a `Writer`'s element outside a member's closure; copy or assign it";
+
+impl Lowering<'_> {
+    /// `code` has a side effect, which must happen once however many threads are here.
+    pub(super) fn once(&self, code: String) -> String {
+        match self.scope {
+            Some(group) => format!("team::single<{group:?}>([&] {{ return {code}; }})"),
+            None => code,
+        }
+    }
+
+    pub(super) fn collective(
+        &mut self,
+        group: GroupKind,
+        name: &str,
+        fact: &Fact,
+        arguments: &[Expr],
+    ) -> Flow {
+        if name == "warps" {
+            return Ok(Operand::temporary("Unit{}", fact.ty.clone()));
+        }
+
+        let could_fail = mem::take(&mut self.can_fail);
+        let (mut codes, mut reducer) = (
+            Vec::new(),
+            if let Callee::Folding(methods) = fact.callee { Some(methods()) } else { None },
+        );
+        for argument in arguments {
+            match (argument, codes.is_empty()) {
+                (Expr::Closure(closure), _) => codes.push(self.closure(group, closure)?),
+                (_, true) => codes.push(self.shared_out(argument)?),
+                (_, false) => {
+                    codes.push(self.folding(
+                        argument,
+                        reducer.take().expect("a twin has one reducer at most"),
+                    )?)
+                }
+            }
+        }
+
+        let result =
+            self.compute(&fact.ty, format!("team::{name}<{group:?}>({})", codes.join(", ")));
+        if self.can_fail {
+            self.line(format!("if (team::any_failed<{group:?}>(context)) return {{}};"));
+        }
+        self.can_fail |= could_fail;
+        self.weight += super::control::LOOP_WEIGHT;
+        Ok(result)
+    }
+
+    /// A view as it is, or a range as a `Box`.
+    fn shared_out(&mut self, argument: &Expr) -> Flow<String> {
+        let range = self.peeled_value(argument)?;
+        let axes = match &range.ty {
+            Ty::View(..) => return Ok(range.code),
+            Ty::Array(_, rank) => (0..*rank).map(|axis| self.part(&range, axis)).collect(),
+            _ => vec![range],
+        };
+        let (starts, extents): (Vec<_>, Vec<_>) = axes
+            .iter()
+            .map(|axis| match axis.ty.scalar() {
+                Some(_) => ("0".to_owned(), axis.code.clone()),
+                None => {
+                    let [start, end] = [0, 1].map(|position| self.part(axis, position).code);
+                    (start.clone(), format!("team::length({start}, {end})"))
+                }
+            })
+            .unzip();
+        Ok(format!(
+            "team::Box<{}>{{{{{{{}}}}}, {{{{{}}}}}}}",
+            axes.len(),
+            starts.join(", "),
+            extents.join(", ")
+        ))
+    }
+
+    /// The identity of a reducer, and its other two methods as lambdas.
+    fn folding(&mut self, reducer: &Expr, methods: [Callee; 3]) -> Flow<String> {
+        let reducer = self.value(reducer)?;
+        let reducer = self.address(&reducer);
+        let reducer = self.compute(&reducer.ty, &reducer.code).code;
+
+        let mut parts = Vec::new();
+        for (method, inputs) in methods.into_iter().zip([&[][..], &["value"], &["left", "right"]]) {
+            let method = self.module.callee(method.function(), None)?;
+            self.can_fail |= method.can_fail;
+            let passed: String = inputs.iter().map(|input| format!(", {input}")).collect();
+            let call = format!("{}(context, {reducer}{passed})", method.name);
+            let declared: Vec<_> = inputs.iter().map(|input| format!("auto {input}")).collect();
+            parts.push(if inputs.is_empty() {
+                call
+            } else {
+                format!("[&]({}) SOKKO_INLINED {{ return {call}; }}", declared.join(", "))
+            });
+        }
+        Ok(parts.join(", "))
+    }
+
+    /// Declares a closure as a lambda, with its own variables, and gives its name.
+    fn closure(&mut self, group: GroupKind, closure: &Closure) -> Flow<String> {
+        let (facts, name) = (&self.function.facts, self.fresh("closure"));
+        let inputs: Vec<_> = closure.parameters.iter().map(|_| self.fresh("input")).collect();
+        let outer =
+            (mem::take(&mut self.declarations), mem::take(&mut self.statements), self.scope);
+        self.scope = (group == GroupKind::Warps).then_some(GroupKind::Lanes);
+
+        self.depth += 1;
+        let bound =
+            closure.parameters.iter().zip(&inputs).try_for_each(|((pattern, fact), input)| {
+                let ty = &facts[*fact].ty;
+                let code = self.module.adapted(ty, input);
+                let input = self.compute(ty, code);
+                self.bind(pattern, Operand { storage: Storage::Fixed, ..input })
+            });
+        reached(bound.and_then(|()| self.leave(Some(&closure.body))))?;
+        self.depth -= 1;
+
+        let body = mem::replace(&mut self.declarations, outer.0)
+            + &mem::replace(&mut self.statements, outer.1);
+        self.scope = outer.2;
+        let (inputs, output): (Vec<_>, _) = (
+            inputs.iter().map(|input| format!("auto {input}")).collect(),
+            self.module.ty(&facts[closure.output].ty),
+        );
+        self.line(format!("auto {name} = [&]({}) SOKKO_INLINED -> {output} {{", inputs.join(", ")));
+        self.statements.push_str(&body);
+        self.line("  return {};");
+        self.line("};");
+        Ok(name)
+    }
+
+    /// Every thread would change the element through a pointer to it. So each passes a copy, and
+    /// one of those is stored afterwards. Gives the copy.
+    pub(super) fn stand_in_for(&mut self, place: &Operand) -> Option<Operand> {
+        (self.scope.is_some() && place.storage == Storage::Shared)
+            .then(|| Operand { storage: Storage::Changing, ..self.compute(&place.ty, &place.code) })
+    }
+
+    pub(super) fn store_once(&mut self, place: &Operand, value: &str) {
+        // The value may read what is stored to, so each thread has it ready before the barrier.
+        let value = self.compute(&place.ty, value).code;
+        let store = self.once(format!("({} = {value}, Unit{{}})", place.code));
+        self.compute(&<()>::ty(), store);
+    }
+}

@@ -1,0 +1,106 @@
+//! Closures and ranges as the arguments of a method, which only a group's methods take.
+//!
+//! rustc borrow-checks a closure even in dead code, so a witness holds none. It passes a `Lambda`,
+//! which takes its types from the call, and has the closure's body after that call.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::{
+    Expr, ExprClosure, ExprRange, Ident, Pat, RangeLimits, Result, ReturnType, parse_quote,
+    spanned::Spanned,
+};
+
+use super::{Translated, Translator, near, unsupported, unzip};
+
+impl Translator<'_> {
+    /// Adds the witness of a closure's body to `bodies`.
+    pub(super) fn method_argument(
+        &mut self,
+        argument: &mut Expr,
+        bodies: &mut TokenStream,
+    ) -> Result<Translated> {
+        let span = argument.span();
+        match argument {
+            Expr::Closure(closure) => {
+                self.branch(|this| this.scoped(|this| this.lambda(closure, bodies)))
+            }
+            Expr::Range(range) => self.range(range),
+            Expr::Array(array) if matches!(array.elems.first(), Some(Expr::Range(_))) => {
+                let axes = array.elems.iter_mut().map(|axis| self.method_argument(axis, bodies));
+                let (trees, witnesses) = unzip(axes.collect::<Result<_>>()?);
+                Ok(self.typed(
+                    span,
+                    quote!([#(#witnesses),*]),
+                    |fact| quote!(Expr::Array(#fact, &[#(#trees),*])),
+                ))
+            }
+            other => self.expression(other),
+        }
+    }
+
+    fn range(&mut self, range: &mut ExprRange) -> Result<Translated> {
+        let span = range.span();
+        let (Some(start), Some(end), RangeLimits::HalfOpen(_)) =
+            (&mut range.start, &mut range.end, range.limits)
+        else {
+            return unsupported(span, "a nested range other than `a..b`");
+        };
+        let (trees, witnesses) = unzip(self.expressions([&mut **start, &mut **end].into_iter())?);
+        let ([start, end], [first, last]) =
+            ([&trees[0], &trees[1]], [&witnesses[0], &witnesses[1]]);
+        Ok(self.typed(
+            span,
+            quote!((#first)..(#last)),
+            |fact| quote!(Expr::Record(#fact, &[("start", #start), ("end", #end)], None)),
+        ))
+    }
+
+    fn lambda(
+        &mut self,
+        closure: &mut ExprClosure,
+        bodies: &mut TokenStream,
+    ) -> Result<Translated> {
+        let span = closure.span();
+        if closure.asyncness.is_some() || closure.capture.is_some() {
+            return unsupported(span, "an `async` or `move` closure");
+        }
+        closure.attrs.push(parse_quote!(#[inline(always)]));
+        let signature = self.unasked_slot(span, "Signature");
+        let (output, output_fact) = self.slot(span, "Slot", "ty");
+
+        let inputs: Vec<Ident> =
+            (0..closure.inputs.len()).map(|position| format_ident!("__input{position}")).collect();
+        let parameters = closure
+            .inputs
+            .iter()
+            .zip(&inputs)
+            .map(|(pattern, input)| self.closure_parameter(pattern, input));
+        let (trees, witnesses) = unzip(parameters.collect::<Result<_>>()?);
+
+        let outer = (std::mem::replace(&mut self.output, output.clone()), self.may_have_returned);
+        let Translated { tree, witness } = self.expression(&mut closure.body)?;
+        (self.output, self.may_have_returned) = outer;
+
+        let annotation =
+            if let ReturnType::Type(_, ty) = &closure.output { quote!(: #ty) } else { quote!() };
+        bodies.extend(quote!({
+            let _ #annotation = #output.see(#signature.output().get());
+            let (#(#inputs,)*) = #signature.inputs();
+            #(#witnesses)*
+            #output.see(#witness);
+        }));
+        Ok(Translated {
+            tree: quote!(Expr::Closure(&Closure { parameters: &[#(#trees),*], output: #output_fact, body: #tree })),
+            witness: quote_spanned!(near(span)=> #signature.lambda()),
+        })
+    }
+
+    pub(super) fn closure_parameter(&mut self, pattern: &Pat, input: &Ident) -> Result<Translated> {
+        match pattern {
+            Pat::Type(syn::PatType { pat, ty, .. }) => {
+                self.parameter(pat, quote!(::core::convert::identity::<#ty>(#input)))
+            }
+            plain => self.parameter(plain, quote!(#input)),
+        }
+    }
+}

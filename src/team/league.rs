@@ -1,0 +1,45 @@
+//! The range of a launch that is run by teams.
+
+use super::{Group, Team};
+use crate::{
+    kernel::KernelType,
+    parallel::{LaunchIndex, Policy},
+};
+
+const MOST_THREADS: usize = 1024;
+
+/// The policy of [`teams`]. `THREADS` is zero where the launch picks the size.
+pub struct Teams<League, const THREADS: usize = 0>(League);
+
+/// Gives each index of `league` to a team. The kernel gets `(team, index)`.
+pub fn teams<const R: usize, League: Policy<R>>(league: League) -> Teams<League> {
+    const { assert!(League::TEAM_THREADS.is_none(), "a league cannot be of teams itself") };
+    Teams(league)
+}
+
+impl<League> Teams<League> {
+    /// Fixes the number of threads in each team.
+    pub fn of<const THREADS: usize>(self) -> Teams<League, THREADS> {
+        const { assert!(THREADS >= 1 && THREADS <= MOST_THREADS, "a team has 1 to 1024 threads") };
+        Teams(self.0)
+    }
+}
+
+impl<const R: usize, League: Policy<R>, const THREADS: usize> Policy<R> for Teams<League, THREADS> {
+    type Index = (Team<THREADS>, League::Index);
+
+    const TEAM_THREADS: Option<usize> = Some(THREADS);
+
+    fn axes(self) -> [(usize, usize); R] {
+        self.0.axes()
+    }
+}
+
+impl<const R: usize, Index: LaunchIndex<R> + KernelType, const THREADS: usize> LaunchIndex<R>
+    for (Team<THREADS>, Index)
+{
+    #[inline(always)]
+    fn at(axes: [usize; R]) -> Self {
+        (Group::new(), Index::at(axes))
+    }
+}

@@ -29,7 +29,10 @@ struct Box {
     Array<usize, RANK> index;
 #pragma unroll
     for (int axis = RANK - 1; axis >= 0; --axis) {
-      index[axis] = start[axis] + (axis == 0 ? position : position % extents[axis]);
+      const usize offset = axis == 0 ? position : position % extents[axis];
+      // Lets the bounds checks on scratch of fixed extents fold away.
+      __builtin_assume(offset < extents[axis]);
+      index[axis] = start[axis] + offset;
       if (axis != 0) position /= extents[axis];
     }
     return index;
@@ -73,8 +76,12 @@ SOKKO_FUNCTION auto with_copy(T* element, Change change) {
 template <class Group, int RANK, class Body>
 SOKKO_FUNCTION void share_out(Box<RANK> box, Body body) {
   const usize count = box.count();
-  for (usize position = Group::member(); position < count; position += Group::MEMBERS)
-    body(box[position]);
+  const usize full_rounds = count / Group::MEMBERS;
+  __builtin_assume(Group::member() < Group::MEMBERS);
+#pragma unroll 4
+  for (usize round = 0; round < full_rounds; ++round) body(box[round * Group::MEMBERS + Group::member()]);
+  const usize last = full_rounds * Group::MEMBERS + Group::member();
+  if (count % Group::MEMBERS != 0 && last < count) body(box[last]);
 }
 
 template <class Group, int RANK, class Body>

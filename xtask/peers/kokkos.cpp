@@ -156,12 +156,78 @@ double dual() {
   return micros;
 }
 
+using Teams = Kokkos::TeamPolicy<>;
+using Matrix = Kokkos::View<double**, Kokkos::LayoutRight>;
+
+double team_matvec() {
+  auto a = randomised(Matrix("a", SQUARE_SIDE, SQUARE_SIDE), 0);
+  auto x = vector(SQUARE_SIDE, 1), y = vector(SQUARE_SIDE, 2);
+  auto kernel = KOKKOS_LAMBDA(const Teams::member_type& team) {
+    const int i = team.league_rank();
+    double total;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, int(SQUARE_SIDE)),
+        [&](int j, double& sum) { sum += a(i, j) * x(j); }, total);
+    Kokkos::single(Kokkos::PerTeam(team), [&] { y(i) = total; });
+  };
+  const double micros =
+      fenced([&] { Kokkos::parallel_for(Teams(SQUARE_SIDE, Kokkos::AUTO), kernel); });
+  require(is_near(element(y, 7), SQUARE_SIDE / 4.0, 0.1), "team-matvec");
+  return micros;
+}
+
+double team_matmul() {
+  constexpr int TILE = 32, SIDE = ON_GPU ? 2048 : 512, TILES = SIDE / TILE;
+  using Tile =
+      Kokkos::View<double[TILE][TILE], Kokkos::LayoutRight,
+                   Kokkos::DefaultExecutionSpace::scratch_memory_space, Kokkos::MemoryUnmanaged>;
+  auto a = randomised(Matrix("a", SIDE, SIDE), 0), b = randomised(Matrix("b", SIDE, SIDE), 1),
+       c = randomised(Matrix("c", SIDE, SIDE), 2);
+
+  auto kernel = KOKKOS_LAMBDA(const Teams::member_type& team) {
+    const int down = team.league_rank() / TILES * TILE, across = team.league_rank() % TILES * TILE;
+    Tile left(team.team_scratch(0)), right(team.team_scratch(0)), sums(team.team_scratch(0));
+    const auto cells = Kokkos::TeamVectorRange(team, TILE * TILE);
+    Kokkos::parallel_for(cells, [&](unsigned cell) { sums(cell / TILE, cell % TILE) = 0; });
+    for (int start = 0; start < SIDE; start += TILE) {
+      Kokkos::parallel_for(cells, [&](unsigned cell) {
+        const int i = cell / TILE, j = cell % TILE;
+        left(i, j) = a(down + i, start + j);
+        right(i, j) = b(start + i, across + j);
+      });
+      team.team_barrier();
+      Kokkos::parallel_for(cells, [&](unsigned cell) {
+        const int i = cell / TILE, j = cell % TILE;
+        double sum = sums(i, j);
+        for (int k = 0; k < TILE; ++k) sum += left(i, k) * right(k, j);
+        sums(i, j) = sum;
+      });
+      team.team_barrier();
+    }
+    Kokkos::parallel_for(cells, [&](unsigned cell) {
+      c(down + cell / TILE, across + cell % TILE) = sums(cell / TILE, cell % TILE);
+    });
+  };
+  const auto policy = Teams(TILES * TILES, Kokkos::AUTO)
+                          .set_scratch_size(0, Kokkos::PerTeam(3 * Tile::shmem_size()));
+  const double micros = fenced([&] { Kokkos::parallel_for(policy, kernel); });
+  require(is_near(element(c, 7, 100), SIDE / 4.0, 0.2), "team-matmul");
+  return micros;
+}
+
 int main(int count, char** arguments) {
   Kokkos::ScopeGuard kokkos;
-  const std::map<std::string, double (*)()> rows = {
-      {"triad", triad},         {"dot", dot<LARGE>},  {"dot-small", dot<SMALL>},
-      {"launch", launch},       {"stencil", stencil}, {"reduce-3d", reduce_3d},
-      {"transpose", transpose}, {"scan", scan},       {"dual-sync", dual<1>},
-      {"dual-patch", dual<100>}};
+  const std::map<std::string, double (*)()> rows = {{"triad", triad},
+                                                    {"dot", dot<LARGE>},
+                                                    {"dot-small", dot<SMALL>},
+                                                    {"launch", launch},
+                                                    {"stencil", stencil},
+                                                    {"reduce-3d", reduce_3d},
+                                                    {"transpose", transpose},
+                                                    {"scan", scan},
+                                                    {"dual-sync", dual<1>},
+                                                    {"dual-patch", dual<100>},
+                                                    {"team-matvec", team_matvec},
+                                                    {"team-matmul", team_matmul}};
   if (count == 2 && rows.count(arguments[1])) std::printf("%f\n", rows.at(arguments[1])());
 }

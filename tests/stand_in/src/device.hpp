@@ -4,6 +4,7 @@
 #define __global__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define __builtin_assume(holds) ((holds) ? void() : __builtin_trap())
 // A block stays on one thread of the host.
 #define __shared__ static thread_local
 // Dynamic shared memory becomes an array of 64 KiB.

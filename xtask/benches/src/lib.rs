@@ -40,4 +40,6 @@ pub const ROWS: &[Row] = &[
     Row { id: "scan", workload: workloads::scan, on_gpu: ("cub", 1.05), on_cpu: Some(kokkos(1.5)) },
     Row { id: "dual-sync", workload: workloads::dual::<1>, on_gpu: kokkos(5.0), on_cpu: None },
     Row { id: "dual-patch", workload: workloads::dual::<100>, on_gpu: kokkos(200.0), on_cpu: None },
+    Row { id: "team-matvec", workload: workloads::team_matvec, on_gpu: kokkos(1.0), on_cpu: Some(kokkos(1.0)) },
+    Row { id: "team-matmul", workload: workloads::team_matmul, on_gpu: kokkos(1.0), on_cpu: Some(kokkos(1.0)) },
 ];

@@ -284,3 +284,71 @@ pub fn dual<const PARTS: usize>(space: &Space) -> Built {
     };
     Ok(Box::new(Case { prepare, ..case }))
 }
+
+pub fn team_matvec(space: &Space) -> Built {
+    const N: usize = SQUARE_SIDE;
+    case(
+        space,
+        (random(space, [N, N], 0)?, random(space, [N], 1)?, random(space, [N], 2)?),
+        |space, (a, x, y)| {
+            parallel_for!("matvec", space, teams(0..N), each(y), |(team, i), y| *y =
+                team.reduce(0..N, Sum, |j| a[[i, j]] * x[j]))?;
+            space.fence()
+        },
+        |_, (.., y)| {
+            let expected = |i| (0..N).map(|j| random_real(i * N + j, 0) * random_real(j, 1)).sum();
+            Ok(y.to_vec()?.into_iter().enumerate().all(|(i, y)| is_near(y, expected(i))))
+        },
+    )
+    .moving(8 * N * N)
+}
+
+pub fn team_matmul(space: &Space) -> Built {
+    const TILE: usize = 32;
+    let n = if space.is_gpu() { 2048 } else { 512 };
+    Ok(Box::new(case(
+        space,
+        (random(space, [n, n], 0)?, random(space, [n, n], 1)?, random(space, [n, n], 2)?),
+        |space, (a, b, c)| {
+            let [n, _] = a.extents();
+            let tile = || scratch::<f64, 2>([TILE, TILE]);
+            parallel_for!(
+                "matmul",
+                space,
+                teams([n / TILE; 2]),
+                tiles(c, [TILE; 2]),
+                tile(),
+                tile(),
+                tile(),
+                |(team, [down, across]), mut c, mut left, mut right, mut sums| {
+                    for start in (0..n).step_by(TILE) {
+                        team.update(&mut left, |[i, k], left| {
+                            *left = a[[down * TILE + i, start + k]]
+                        });
+                        team.update(&mut right, |[k, j], right| {
+                            *right = b[[start + k, across * TILE + j]]
+                        });
+                        team.update(&mut sums, |[i, j], total| {
+                            let mut sum = *total;
+                            for k in 0..TILE {
+                                sum = left[[i, k]].mul_add(right[[k, j]], sum);
+                            }
+                            *total = sum;
+                        });
+                    }
+                    team.update(&mut c, |index, c| *c = sums[index]);
+                },
+            )?;
+            space.fence()
+        },
+        |space, (a, b, c)| {
+            parallel_reduce!(space, c.extents(), All, |[i, j]| {
+                let mut sum = 0.0;
+                for k in 0..a.extent(1) {
+                    sum = a[[i, k]].mul_add(b[[k, j]], sum);
+                }
+                c[[i, j]] == sum
+            })
+        },
+    )))
+}

@@ -46,6 +46,24 @@ SOKKO_FUNCTION Box<RANK> whole(const Shape<RANK>& shape) {
   return {{}, shape.extents};
 }
 
+// As `Group::check_corners` in src/team/group.rs.
+template <class Group, int RANK, class Check>
+SOKKO_FUNCTION Unit check_corners(Box<RANK> box, Check check) {
+  Array<usize, RANK> last;
+#pragma unroll
+  for (int axis = 0; axis < RANK; ++axis) {
+    if (box.extents[axis] == 0) return {};
+    last[axis] = box.start[axis] + integer::min(box.extents[axis] - 1, usize(1) << 62);
+  }
+  check(box.start);
+  return check(last);
+}
+
+template <class Group, int RANK, class Check>
+SOKKO_FUNCTION Unit check_corners(const Shape<RANK>& shape, Check check) {
+  return check_corners<Group>(whole(shape), check);
+}
+
 // Ends a call in which a member may have failed, so that all leave or none does.
 template <class Group>
 SOKKO_FUNCTION bool any_failed(Context& context) {
@@ -79,7 +97,8 @@ SOKKO_FUNCTION void share_out(Box<RANK> box, Body body) {
   const usize full_rounds = count / Group::MEMBERS;
   __builtin_assume(Group::member() < Group::MEMBERS);
 #pragma unroll 4
-  for (usize round = 0; round < full_rounds; ++round) body(box[round * Group::MEMBERS + Group::member()]);
+  for (usize round = 0; round < full_rounds; ++round)
+    body(box[round * Group::MEMBERS + Group::member()]);
   const usize last = full_rounds * Group::MEMBERS + Group::member();
   if (count % Group::MEMBERS != 0 && last < count) body(box[last]);
 }

@@ -33,7 +33,7 @@ pub use crate::{
     copy::deep_copy,
     dual_view::{DualMut, DualRef, DualView, Transfers},
     error::{Error, ErrorKind, Result},
-    kernel::{Element, Number, Primitive, Value, ops},
+    kernel::{Element, Float, Number, Primitive, Value, ops},
     parallel::{
         Policy,
         access::{

@@ -12,6 +12,7 @@ macro_rules! built_in {
     ([$($generics:tt)*] $methods:ty => $receiver:ty) => {
         impl<$($generics)*> $methods for $receiver {}
         impl<$($generics)*> $methods for $crate::kernel::witness::Receiver<$receiver> {}
+        impl<$($generics)*> $methods for $crate::kernel::witness::Receiver<&mut $receiver> {}
     };
 }
 pub(crate) use built_in;

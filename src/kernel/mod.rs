@@ -5,6 +5,7 @@
 //! 3. A [`Module`] lowers that function, and all that it calls, to C++.
 
 mod check;
+mod float;
 mod lower;
 pub mod methods;
 mod module;
@@ -17,6 +18,7 @@ mod value;
 pub mod witness;
 
 pub use check::Check;
+pub use float::Float;
 pub use module::{Emitted, Module};
 pub use spelling::identifier;
 pub use ty::{Field, GroupKind, Ty};

@@ -51,7 +51,7 @@ fn launch<const R: usize, T>(
         }
         Executor::Host(threads) => {
             arguments.accept();
-            on_host(&host::Plan::new(&launch, threads, program.pattern != Pattern::Reduce))
+            on_host(&host::Plan::new(&launch, threads, program.pattern == Pattern::Reduce))
                 .map(Some)
         }
     }

@@ -37,8 +37,12 @@ struct Seat {
     /// Written while the seat is idle, and read once it is taken.
     work: UnsafeCell<*const Work<'static>>,
     /// Whether a helper is here or on its way.
-    is_staffed: AtomicBool,
+    is_staffed: Apart<AtomicBool>,
 }
+
+/// On cache lines of its own.
+#[repr(align(128))]
+struct Apart<T>(T);
 
 // SAFETY: `state` hands `work` over, and the work itself is `Sync`.
 unsafe impl Sync for Seat {}
@@ -65,7 +69,7 @@ impl Standby {
         let seat = |_| Seat {
             state: AtomicU8::new(IDLE),
             work: UnsafeCell::new(&|_| ()),
-            is_staffed: AtomicBool::new(false),
+            is_staffed: Apart(AtomicBool::new(false)),
         };
         let launcher = Launcher {
             turn: Mutex::new(()),
@@ -79,7 +83,7 @@ impl Standby {
     /// Notes a launch. Tells whether helpers are there, or launches have come in close succession
     /// for as long as calling them would take.
     pub fn note_launch(&self) -> bool {
-        if self.seats.first().is_some_and(|seat| seat.is_staffed.load(Ordering::Relaxed)) {
+        if self.seats.first().is_some_and(|seat| seat.is_staffed.0.load(Ordering::Relaxed)) {
             return true;
         }
         let Launcher { created, latest, burst_start, .. } = &self.launcher;
@@ -110,8 +114,8 @@ impl Standby {
         }
         fence(Ordering::SeqCst);
         for (number, seat) in seats.iter().enumerate() {
-            if !seat.is_staffed.load(Ordering::Relaxed) {
-                seat.is_staffed.store(true, Ordering::Relaxed);
+            if !seat.is_staffed.0.load(Ordering::Relaxed) {
+                seat.is_staffed.0.store(true, Ordering::Relaxed);
                 let standby = self.clone();
                 let help = move || standby.seats[number].staff(number + 1);
                 match pool {
@@ -177,7 +181,7 @@ impl Seat {
         }
 
         // An offer that came with no new helper, because this one seemed to be staying, is taken too.
-        self.is_staffed.store(false, Ordering::Relaxed);
+        self.is_staffed.0.store(false, Ordering::Relaxed);
         fence(Ordering::SeqCst);
         self.serve(copy);
     }

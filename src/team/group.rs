@@ -3,7 +3,7 @@
 //! Closures must be `Fn`, so that they write no variable of the team, and `Sync`, so that they use
 //! no group from outside: a group is not `Sync`.
 
-use std::{array, marker::PhantomData};
+use std::{array, marker::PhantomData, ops::Range};
 
 use super::{Level, OfLanes, OfThreads, OfWarps, ThreadLevel};
 use crate::{
@@ -85,7 +85,62 @@ fn along<const R: usize>(mut index: [usize; R], steps: usize) -> [usize; R] {
     index
 }
 
+/// The indices that a loop of a group runs over.
+pub trait Indices<const R: usize> {
+    type Index: LaunchIndex<R>;
+
+    fn axes(&self) -> [(usize, usize); R];
+}
+
+macro_rules! plain_indices {
+    ($([$($generics:tt)*] $range:ty, $rank:tt;)*) => {$(
+        impl<$($generics)*> Indices<$rank> for $range {
+            type Index = <Self as Policy<$rank>>::Index;
+
+            #[inline(always)]
+            fn axes(&self) -> [(usize, usize); $rank] {
+                Policy::axes(self.clone())
+            }
+        }
+    )*};
+}
+
+plain_indices! {
+    [] Range<usize>, 1;
+    [const R: usize] [Range<usize>; R], R;
+    [const R: usize] [usize; R], R;
+}
+
+impl<T, const R: usize> Indices<R> for &mut Writer<'_, T, R> {
+    type Index = [usize; R];
+
+    #[inline(always)]
+    fn axes(&self) -> [(usize, usize); R] {
+        Policy::axes(self.extents())
+    }
+}
+
 impl<L: Level> Group<L> {
+    /// Runs `check` at the first and the last index, if there are any.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn check_corners<const R: usize, Over: Indices<R>>(
+        self,
+        over: &Over,
+        check: impl Fn(L::Member<Over::Index>),
+    ) {
+        /// No view is this long, and a longer step could wrap around to an index that is in bounds.
+        const FURTHEST: usize = 1 << 62;
+
+        let axes = over.axes();
+        if axes.iter().all(|(_, extent)| *extent > 0) {
+            check(L::member(Over::Index::at(axes.map(|(start, _)| start))));
+            check(L::member(Over::Index::at(
+                axes.map(|(start, extent)| start + (extent - 1).min(FURTHEST)),
+            )));
+        }
+    }
+
     #[inline(always)]
     pub(super) fn new() -> Self {
         Self(PhantomData)

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use sokko_macros::intrinsics;
 
-use super::{Group, Level, Team, Warps};
+use super::{Group, Level, Team, Warps, group::Indices};
 use crate::{
     kernel::{
         Value,
@@ -50,6 +50,11 @@ pub trait GroupMethods<L: Level>: Sized {
         self,
         target: &mut Writer<'_, T, 2>,
         body: Lambda<(L::Member<usize>, Writer<'_, T, 1>), ()>,
+    );
+    fn check_corners<const R: usize, Over: Indices<R>>(
+        self,
+        over: &Over,
+        check: Lambda<(L::Member<Over::Index>,), ()>,
     );
     fn single<T>(self, body: Lambda<(), T>) -> T;
 

@@ -115,6 +115,12 @@ impl<S: Storage, T: Element, const R: usize, M> ViewBase<S, T, R, M> {
         self.layout.extents()
     }
 
+    /// The length of one axis.
+    #[track_caller]
+    pub fn extent(&self, axis: usize) -> usize {
+        self.extents()[axis]
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.layout.len()

@@ -236,6 +236,23 @@ fn a_team_leaves_together_when_one_member_fails() {
     );
     assert_eq!(in_lane.message(), "one lane");
 
+    let x = tabulated(&space, "x", [9], |[i]| i);
+    for (start, end) in [(5, 10), (5, usize::MAX)] {
+        let outcome = parallel_for!(space, teams(0..2), |(team, i)| _ =
+            team.reduce(0..end, Max, |j| x[start + j] + x[i]));
+        assert_eq!(failure(outcome).kind(), ErrorKind::OutOfBounds);
+    }
+    let unreached = parallel_reduce!(space, teams(0..2), Sum, |(team, i)| {
+        team.reduce(i..0, Sum, |j| x[100 + j])
+            + team.reduce(0..20, Sum, |j| {
+                if j >= x.len() {
+                    return 0;
+                }
+                x[j]
+            })
+    });
+    assert_eq!(unreached.unwrap(), 72);
+
     assert_eq!(
         failure(parallel_for!(space, 0..9, scratch::<u8, 1>([50]), |_, _| {})).kind(),
         ErrorKind::Shape

@@ -31,6 +31,8 @@ impl Lowering<'_> {
             return Ok(Operand::temporary("Unit{}", fact.ty.clone()));
         }
 
+        // All threads check the corners alike, so they need not compare notes.
+        let is_uniform = name == "check_corners";
         let could_fail = mem::take(&mut self.can_fail);
         let (mut codes, mut reducer) = (
             Vec::new(),
@@ -50,9 +52,14 @@ impl Lowering<'_> {
         }
 
         let result =
-            self.compute(&fact.ty, format!("team::{name}<{group:?}>({})", codes.join(", ")));
+            self.compute(&fact.ty, format!("team::{}<{group:?}>({})", name, codes.join(", ")));
         if self.can_fail {
-            self.line(format!("if (team::any_failed<{group:?}>(context)) return {{}};"));
+            let failed = if is_uniform {
+                "context.failed".to_owned()
+            } else {
+                format!("team::any_failed<{group:?}>(context)")
+            };
+            self.line(format!("if ({failed}) return {{}};"));
         }
         self.can_fail |= could_fail;
         self.weight += super::control::LOOP_WEIGHT;

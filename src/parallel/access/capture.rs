@@ -1,6 +1,6 @@
 //! The read mode: whatever a kernel names but does not declare.
 
-use super::{Reader, handle::Cells};
+use super::{Reader, Writer, handle::Cells};
 use crate::{
     kernel::{Element, Value},
     parallel::{
@@ -134,7 +134,7 @@ unsafe impl<'v, const R: usize, T: Element, const K: usize> Argument<R> for Read
     }
 }
 
-/// Indexing whose bounds the launch has checked.
+/// Indexing whose bounds the launch, or a group, has checked.
 #[diagnostic::on_unimplemented(message = "a kernel cannot index `{Self}` by `{I}`")]
 pub trait Proven<I> {
     type Output;
@@ -144,32 +144,25 @@ pub trait Proven<I> {
     unsafe fn proven(&self, index: I) -> &Self::Output;
 }
 
-impl<T, const R: usize, I: Subscript<R>> Proven<I> for Reader<'_, T, R> {
-    type Output = T;
+macro_rules! proven {
+    ($([$($generics:tt)*] $base:ty => $output:ty, |$this:ident, $index:ident| $element:expr;)*) => {$(
+        impl<$($generics)*> Proven<I> for $base {
+            type Output = $output;
 
-    #[inline(always)]
-    unsafe fn proven(&self, index: I) -> &T {
-        // SAFETY: the caller vouches for the index.
-        unsafe { &*self.0.data.add(self.0.layout.offset(index.into_axes())) }
-    }
+            #[inline(always)]
+            unsafe fn proven(&self, $index: I) -> &$output {
+                let $this = self;
+                // SAFETY: the caller vouches for the index.
+                unsafe { $element }
+            }
+        }
+    )*};
 }
 
-impl<T, const N: usize> Proven<usize> for [T; N] {
-    type Output = T;
-
-    #[inline(always)]
-    unsafe fn proven(&self, index: usize) -> &T {
-        // SAFETY: the caller vouches for the index.
-        unsafe { self.get_unchecked(index) }
-    }
-}
-
-impl<T, const N: usize> Proven<usize> for &[T; N] {
-    type Output = T;
-
-    #[inline(always)]
-    unsafe fn proven(&self, index: usize) -> &T {
-        // SAFETY: the caller vouches for the index.
-        unsafe { (**self).proven(index) }
-    }
+proven! {
+    [T, const R: usize, I: Subscript<R>] Reader<'_, T, R> => T, |view, index| view.0.within(index);
+    [T, const R: usize, I: Subscript<R>] Writer<'_, T, R> => T, |view, index| view.0.within(index);
+    [T, const N: usize, I: Subscript<1>] [T; N] => T, |array, index| array.get_unchecked(index.into_axes()[0]);
+    [B: Proven<I>, I] &B => B::Output, |base, index| (**base).proven(index);
+    [B: Proven<I>, I] &mut B => B::Output, |base, index| (**base).proven(index);
 }

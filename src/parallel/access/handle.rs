@@ -60,6 +60,14 @@ impl<T, const R: usize> Cells<'_, T, R> {
         unsafe { self.data.add(offset) }
     }
 
+    /// # Safety
+    /// The index is within the extents, and nothing writes that element plainly meanwhile.
+    #[inline(always)]
+    pub(super) unsafe fn within(&self, index: impl Subscript<R>) -> &T {
+        // SAFETY: the caller vouches for it.
+        unsafe { &*self.data.add(self.layout.offset(index.into_axes())) }
+    }
+
     #[inline(always)]
     pub(super) fn unchecked(&self, index: impl Subscript<R>) -> *mut T {
         self.data.wrapping_add(self.layout.offset(index.into_axes()))

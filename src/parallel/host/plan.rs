@@ -25,7 +25,11 @@ pub struct Plan<'a> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) threads: &'a Host,
     pub(super) unit: u8,
-    /// Whether some view is written past the cache.
+    /// Whether its loop stages no output.
+    only_reads: bool,
+    /// Known here, so that helpers need not fetch the operands to find out.
+    pub(super) has_private_memory: bool,
+    /// Whether inputs are fetched ahead, and any streamable view is written past the cache.
     pub(super) streams: bool,
     pub(super) axes: [usize; MAX_RANK],
     /// Where in `axes` the slabs are cut, and how thick they are.
@@ -43,7 +47,7 @@ struct Sheet {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(launch: &'a Launch<'a>, threads: &'a Host, may_stream: bool) -> Self {
+    pub fn new(launch: &'a Launch<'a>, threads: &'a Host, only_reads: bool) -> Self {
         let (bounds, Order { axes, is_crossed }) = (&launch.bounds, Order::of(launch));
         let all_views = |holds: fn(&Raw<'_>) -> bool| {
             launch
@@ -71,23 +75,39 @@ impl<'a> Plan<'a> {
             launch,
             threads,
             unit,
+            only_reads,
+            has_private_memory: false,
             streams: false,
             axes,
             slab: (slab.0, slab.1.min(bounds.extents[axes[slab.0]])),
         };
-        plan.streams = may_stream && plan.streamable().next().is_some();
+        plan.streams = if plan.only_reads {
+            streaming::pays(size_of::<f64>(), launch.count, bounds.extents[axes[0]])
+        } else {
+            plan.streamable().next().is_some()
+        };
+        let has_private_memory = |operand: &Operand<'_>| {
+            matches!(operand, Operand::Scratch(_) | Operand::View(_, Mode::Accumulate(_)))
+        };
+        plan.has_private_memory = launch.operands.iter().any(has_private_memory);
         plan
     }
 
     /// The views that are too large for the cache, written in long lines, and never read.
     pub(super) fn streamable(&self) -> impl Iterator<Item = &Raw<'a>> {
         let (launch, fastest) = (self.launch, self.axes[0]);
-        launch.site.overwritten.iter().filter_map(move |&operand| match &launch.operands[operand] {
-            Operand::View(view, Mode::Each | Mode::Overwrite) if view.strides[fastest] == 1 => {
-                streaming::pays(view.element_bytes, launch.count, launch.bounds.extents[fastest])
+        launch.site.overwritten.iter().filter(|_| !self.only_reads).filter_map(move |&operand| {
+            match &launch.operands[operand] {
+                Operand::View(view, Mode::Each | Mode::Overwrite) if view.strides[fastest] == 1 => {
+                    streaming::pays(
+                        view.element_bytes,
+                        launch.count,
+                        launch.bounds.extents[fastest],
+                    )
                     .then_some(view)
+                }
+                _ => None,
             }
-            _ => None,
         })
     }
 

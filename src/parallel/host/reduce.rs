@@ -259,7 +259,7 @@ impl<
                 run_length,
                 #[inline(always)]
                 |lanes, run| {
-                    self.plan.lines(
+                    self.plan.strips::<R, UNIT>(
                         run,
                         #[inline(always)]
                         |first, length| {
@@ -270,6 +270,8 @@ impl<
                                 #[inline(always)]
                                 |step| self.value::<UNIT>(reducer, &cursor, first, step),
                             );
+                            // SAFETY: nothing is staged, so this only fetches.
+                            unsafe { worker.flush(first, length) };
                         },
                     );
                 },

@@ -85,6 +85,12 @@ impl Streams {
     /// The strip's elements are the caller's, and the staging buffers hold their values.
     #[inline(never)] // A call also ends the caller's AVX state, which would slow these SSE stores.
     pub unsafe fn flush(&self, first: &[usize], length: usize) {
+        for input in self.inputs.iter().filter(|_| self.outputs.is_empty()) {
+            let start = input.at(first);
+            (0..length * input.element_bytes)
+                .step_by(CACHE_LINE)
+                .for_each(|offset| processor::prefetch(start.wrapping_add(offset)));
+        }
         for (number, (output, staged)) in self.outputs.iter().enumerate() {
             let (to, bytes) = (output.at(first), length * output.element_bytes);
             let inputs = self.inputs.iter().filter(|_| number == 0);

@@ -10,7 +10,7 @@ use crate::{
     space::Allocation,
 };
 
-/// The elements in a staging buffer.
+/// The elements in a staging buffer; whole rows of a reduction's lanes.
 pub const STRIP: usize = 512;
 /// Private copies are merged in this many pieces, so that threads can merge side by side.
 const STRIPES: usize = 32;
@@ -70,6 +70,9 @@ impl<'a> Worker<'a> {
                 worker.stand_in(view.data, STRIP * view.element_bytes)
             }));
         }
+        if !plan.has_private_memory {
+            return worker;
+        }
         for operand in plan.launch.operands {
             if let Operand::Scratch(scratch) = operand {
                 worker.stand_in(scratch.extents.as_ptr().cast_mut().cast(), scratch.bytes());
@@ -122,6 +125,9 @@ impl<'a> Worker<'a> {
 
     /// Adds the private copies to their views.
     pub(super) fn finish(self, plan: &Plan<'_>, copy: usize) {
+        if !plan.has_private_memory {
+            return;
+        }
         let first_stripe = copy * STRIPES / self.crew.size;
         for operand in plan.launch.operands {
             let Operand::View(view, Mode::Accumulate(merge)) = operand else { continue };

@@ -52,8 +52,8 @@ impl Compiler for Nvrtc {
             format!("--gpu-architecture={architecture}"),
             "--std=c++17".into(),
             "--device-int128".into(),
-// Without this, NVRTC takes a generic lambda for host code.
-"--device-as-default-execution-space".into(),
+            // Without this, NVRTC takes a generic lambda for host code.
+            "--device-as-default-execution-space".into(),
             floats.into(),
             "--disable-warnings".into(),
         ])

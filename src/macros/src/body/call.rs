@@ -1,7 +1,7 @@
 //! Calls. The witness calls the twin of whatever the body calls.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathSegment, Result, ext::IdentExt,
     spanned::Spanned,
@@ -42,7 +42,12 @@ impl Translator<'_> {
         };
         let mut arguments = self.expressions(call.args.iter_mut())?;
         let name = callee.path.segments.last().expect("a path has a segment").ident.clone();
-        let owner = callee.path.segments.iter().nth_back(1).map(|segment| segment.ident.clone());
+        let owner = match &callee.qself {
+            Some(qself) if qself.position == 0 => {
+                syn::parse2::<Ident>(qself.ty.to_token_stream()).ok()
+            }
+            _ => callee.path.segments.iter().nth_back(1).map(|segment| segment.ident.clone()),
+        };
         let primitive = owner.as_ref().filter(|owner| PRIMITIVES.iter().any(|name| *owner == name));
 
         if primitive.is_some() && name == "from" && arguments.len() == 1 {
@@ -67,10 +72,16 @@ impl Translator<'_> {
             let witness = quote_spanned!(near(span)=> ::sokko::__private::Receiver::<#primitive>(#receiver).#twin(#(#rest),*));
             return Ok(self.called(span, &name, trees, witness));
         }
-        if owner.is_none() && self.scopes.find(&name).is_some() {
+        if callee.path.get_ident().is_some()
+            && callee.qself.is_none()
+            && self.scopes.find(&name).is_some()
+        {
             return unsupported(span, "a function value; call a `#[kernel]` function by its name");
         }
-        if owner.is_none() && self.own_name.as_ref() == Some(&name) {
+        if callee.path.get_ident().is_some()
+            && callee.qself.is_none()
+            && self.own_name.as_ref() == Some(&name)
+        {
             return unsupported(span, "recursion");
         }
         let is_associated = callee.qself.is_some()

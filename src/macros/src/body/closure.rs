@@ -110,7 +110,7 @@ impl Translator<'_> {
         })
     }
 
-    fn assign_role(&mut self, pattern: &Pat, role: Role) -> Option<usize> {
+    pub(super) fn assign_role(&mut self, pattern: &Pat, role: Role) -> Option<usize> {
         let variable = self.scopes.find(plain_name(pattern)?)?;
         self.scopes.variables[variable].role = role;
         Some(variable)
@@ -181,7 +181,7 @@ impl Kernel {
     }
 }
 
-fn untyped(pattern: &Pat) -> &Pat {
+pub(super) fn untyped(pattern: &Pat) -> &Pat {
     match pattern {
         Pat::Type(typed) => &typed.pat,
         other => other,

@@ -77,8 +77,8 @@ impl Translator<'_> {
             Expr::Return(exit) => {
                 let (value, witness) =
                     optional(exit.expr.as_mut().map(|value| self.expression(value)).transpose()?);
-                let (output, witness) = (&self.output, witness.unwrap_or(quote!(())));
-                self.may_have_returned = true;
+                let (output, witness) = (self.output.clone(), witness.unwrap_or(quote!(())));
+                self.note_return();
                 Ok(Translated {
                     tree: quote!(Expr::Return(#value)),
                     witness: quote_spanned!(near(span)=> #output.leave(#witness)),
@@ -86,7 +86,7 @@ impl Translator<'_> {
             }
             Expr::Try(attempt) => {
                 let Translated { tree, witness } = self.expression(&mut attempt.expr)?;
-                self.may_have_returned = true;
+                self.note_return();
                 let witness = quote_spanned!(near(span)=> ::core::option::Option::unwrap(#witness));
                 Ok(Translated { tree: quote!(Expr::Try(&#tree)), witness })
             }

@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::{
-    Translated, Translator, line, member_name, near, optional, self_alias, unparenthesise,
+    Translated, Translator, corners, line, member_name, near, optional, self_alias, unparenthesise,
     unsupported, unzip,
 };
 
@@ -81,6 +81,11 @@ impl Translator<'_> {
                 ))
             }
             Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) if corners::is_loop(call) => {
+                let (translated, native) = self.group_loop(call)?;
+                *expression = native;
+                Ok(translated)
+            }
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Macro(invocation) => {
                 *expression = super::assertion::expand(&invocation.mac)?;
@@ -150,6 +155,7 @@ impl Translator<'_> {
     /// Also returns the form without a bounds check, if the launch does the checking.
     fn index(&mut self, index: &mut ExprIndex) -> Result<(Translated, Option<Expr>)> {
         let (span, line) = (index.span(), line(index.span()));
+        let is_at_corners = self.hoist_to_corners(index);
         let (base, is_hoisted) = match self.capture(&mut index.expr) {
             Some((capture, base)) => (base, self.hoist(capture, &index.index, line).is_some()),
             None => (self.expression(&mut index.expr)?, false),
@@ -159,6 +165,7 @@ impl Translator<'_> {
         let Translated { tree: subscript, witness: subscript_witness } =
             self.expression(&mut index.index)?;
         self.is_in_hoisted_subscript = false;
+        let is_hoisted = is_hoisted || is_at_corners;
 
         let translated = Translated {
             tree: quote!(Expr::Index { base: &#base, subscript: &#subscript, checked: !#is_hoisted, line: #line }),
@@ -308,7 +315,10 @@ impl Translator<'_> {
         for field in &mut literal.fields {
             let Translated { tree, witness } = self.expression(&mut field.expr)?;
             // A capture was renamed, so the shorthand `Point { x }` no longer holds.
-            field.colon_token.get_or_insert_default();
+            if !matches!(&field.expr, Expr::Path(path) if path.path.is_ident(&member_name(&field.member)))
+            {
+                field.colon_token.get_or_insert_default();
+            }
             let (member, name) = (&field.member, member_name(&field.member));
             trees.push(quote!((#name, #tree)));
             witnesses.push(quote!(#member: #witness));

@@ -74,7 +74,7 @@ impl Translator<'_> {
             // An index that is used as a number belongs to a range of one axis.
             Role::WholeIndex => Some(Term { axis: Some(0), offset }),
             Role::IndexAxis(axis) => Some(Term { axis: Some(axis), offset }),
-            Role::Plain | Role::Item => None,
+            Role::Plain | Role::NestedIndex | Role::Item => None,
         }
     }
 

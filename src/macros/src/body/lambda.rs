@@ -3,16 +3,65 @@
 //! rustc borrow-checks a closure even in dead code, so a witness holds none. It passes a `Lambda`,
 //! which takes its types from the call, and has the closure's body after that call.
 
-use proc_macro2::TokenStream;
+use std::mem;
+
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Expr, ExprClosure, ExprRange, Ident, Pat, RangeLimits, Result, ReturnType, parse_quote,
-    spanned::Spanned,
+    Expr, ExprClosure, ExprMethodCall, ExprRange, Ident, Pat, RangeLimits, Result, ReturnType,
+    parse_quote, spanned::Spanned,
 };
 
-use super::{Translated, Translator, near, unsupported, unzip};
+use super::{
+    Translated, Translator,
+    closure::untyped,
+    corners::{self, Corners},
+    near,
+    scope::Role,
+    unsupported, unzip,
+};
 
 impl Translator<'_> {
+    /// Translates a call for which [`corners::is_loop`] holds, and gives its form for the host.
+    pub(super) fn group_loop(&mut self, call: &mut ExprMethodCall) -> Result<(Translated, Expr)> {
+        let [group, over] = ["group", "over"].map(|name| {
+            format_ident!("__{name}{}", self.scopes.variables.len(), span = Span::mixed_site())
+        });
+        let mut given = [
+            mem::replace(&mut *call.receiver, parse_quote!(#group)),
+            mem::replace(&mut call.args[0], parse_quote!(#over)),
+        ];
+        let values = [
+            self.expression(&mut given[0])?,
+            self.method_argument(&mut given[1], &mut TokenStream::new())?,
+        ];
+        let Some(Expr::Closure(closure)) = call.args.last() else {
+            unreachable!("`is_loop` saw a closure")
+        };
+        let index = closure.inputs[0].clone();
+
+        self.scoped(|this| {
+            let patterns = [this.irrefutable_pattern(&parse_quote!(#group))?, this.irrefutable_pattern(&parse_quote!(#over))?];
+            let first_variable = this.scopes.variables.len();
+            let own = Corners { first_variable, reads: Vec::new(), branch_depth: this.branch_depth + 1, may_have_returned: false };
+            let outer = this.corners.replace(own);
+            let Translated { tree, witness } = this.method_call(call)?;
+            let reads = mem::take(&mut this.corners).map_or(Vec::new(), |corners| corners.reads);
+
+            let mut check = (!reads.is_empty()).then(|| corners::check(&group, &over, &index, &reads));
+            let (check_tree, check_witness) = unzip(this.expressions(check.iter_mut())?);
+            this.corners = outer;
+
+            let ((patterns, _), (values, value_witnesses), check) = (unzip(patterns.into()), unzip(values.into()), check.iter());
+            let translated = Translated {
+                tree: quote!(Expr::Block(&[#(Expr::Let(&#patterns, &#values, None),)* #(#check_tree)*], Some(&#tree))),
+                witness: quote!({ let (#group, #over) = (#(#value_witnesses),*); #(let _ = #check_witness;)* (#witness) }),
+            };
+            let [receiver, range] = &given;
+            Ok((translated, parse_quote!((match (#receiver, #range) { (#group, #over) => { #(#[allow(unused_variables)] #check;)* #call } }))))
+        })
+    }
+
     /// Adds the witness of a closure's body to `bodies`.
     pub(super) fn method_argument(
         &mut self,
@@ -77,7 +126,15 @@ impl Translator<'_> {
             .map(|(pattern, input)| self.closure_parameter(pattern, input));
         let (trees, witnesses) = unzip(parameters.collect::<Result<_>>()?);
 
-        let outer = (std::mem::replace(&mut self.output, output.clone()), self.may_have_returned);
+        let first = closure.inputs.first().map(untyped);
+        let axes: Vec<_> = if let Some(Pat::Slice(axes)) = first {
+            axes.elems.iter().collect()
+        } else {
+            first.into_iter().collect()
+        };
+        axes.into_iter().for_each(|axis| _ = self.assign_role(axis, Role::NestedIndex));
+
+        let outer = (mem::replace(&mut self.output, output.clone()), self.may_have_returned);
         let Translated { tree, witness } = self.expression(&mut closure.body)?;
         (self.output, self.may_have_returned) = outer;
 

@@ -10,6 +10,7 @@ mod call;
 mod capture;
 mod closure;
 mod control;
+mod corners;
 mod expression;
 mod hoist;
 mod lambda;
@@ -64,6 +65,7 @@ pub struct Translator<'a> {
     branch_depth: usize,
     may_have_returned: bool,
     is_in_hoisted_subscript: bool,
+    corners: Option<corners::Corners>,
 }
 
 impl<'a> Translator<'a> {
@@ -79,6 +81,7 @@ impl<'a> Translator<'a> {
             branch_depth: 0,
             may_have_returned: false,
             is_in_hoisted_subscript: false,
+            corners: None,
         }
     }
 
@@ -187,6 +190,11 @@ impl<'a> Translator<'a> {
         let result = translate(self);
         self.branch_depth -= 1;
         result
+    }
+
+    fn note_return(&mut self) {
+        self.may_have_returned = true;
+        self.corners.iter_mut().for_each(|corners| corners.may_have_returned = true);
     }
 
     fn is_always_reached(&self) -> bool {

@@ -12,6 +12,8 @@ pub enum Role {
     Plain,
     WholeIndex,
     IndexAxis(usize),
+    /// The index of a member's closure, or one of its axes.
+    NestedIndex,
     Item,
 }
 

@@ -8,6 +8,8 @@ use crate::kernel::{
 
 /// How many statements a loop counts as, when a launch decides whether to unroll a kernel.
 pub(super) const LOOP_WEIGHT: usize = 100;
+/// The most statements that an innermost loop of known length is unrolled to.
+const MOST_UNROLLED: usize = 1024;
 
 /// Where several paths meet, each with a value.
 #[derive(Default)]
@@ -197,31 +199,38 @@ impl Lowering<'_> {
         body: &Expr,
     ) -> Flow {
         let counter = self.fresh("counter");
-        let (head, counter_ty, array) =
-            if let Sequence::Range { bounds, inclusive: false } = sequence {
-                let (start, end) = (self.value(&bounds[0])?, self.value(&bounds[1])?);
-                let ty = self.module.ty(&start.ty);
-                (
-                    format!(
-                        "for ({ty} {counter} = {}; {counter} < {}; ++{counter})",
-                        start.code, end.code
-                    ),
-                    start.ty,
-                    None,
-                )
-            } else {
-                let steps = self.fresh("steps");
-                let (counter_ty, array) = self.steps(&steps, sequence)?;
-                (
-                    format!(
-                        "for ({} {counter}; {steps}.next({counter});)",
-                        self.module.ty(&counter_ty)
-                    ),
-                    counter_ty,
-                    array,
-                )
+        let mut rounds = None;
+        let (head, counter_ty, array) = if let Sequence::Range { bounds, inclusive: false } =
+            sequence
+        {
+            let (start, end) = (self.value(&bounds[0])?, self.value(&bounds[1])?);
+            let ty = self.module.ty(&start.ty);
+            let known = |bound: &Operand| -> Option<usize> {
+                bound.code.strip_prefix(&format!("{ty}("))?.strip_suffix(')')?.parse().ok()
             };
+            rounds = known(&end).zip(known(&start)).and_then(|(end, start)| end.checked_sub(start));
+            (
+                format!(
+                    "for ({ty} {counter} = {}; {counter} < {}; ++{counter})",
+                    start.code, end.code
+                ),
+                start.ty,
+                None,
+            )
+        } else {
+            let steps = self.fresh("steps");
+            let (counter_ty, array) = self.steps(&steps, sequence)?;
+            (
+                format!(
+                    "for ({} {counter}; {steps}.next({counter});)",
+                    self.module.ty(&counter_ty)
+                ),
+                counter_ty,
+                array,
+            )
+        };
 
+        let (position, weight) = (self.statements.len(), self.weight);
         self.braced(&head, |this| {
             let counter = Operand::temporary(counter, counter_ty);
             let value = match array {
@@ -231,6 +240,12 @@ impl Lowering<'_> {
             this.bind(item, value)?;
             this.round(target, body)
         })?;
+        // NVRTC weighs a loop with its checks, and so keeps checks that unrolling would remove.
+        let round_weight = (self.weight - weight).saturating_sub(LOOP_WEIGHT);
+        let is_short = |rounds: usize| rounds.saturating_mul(round_weight) <= MOST_UNROLLED;
+        if round_weight < LOOP_WEIGHT && rounds.is_some_and(is_short) {
+            self.statements.insert_str(position, "#pragma unroll\n");
+        }
         self.joins.entry(target).or_default().result = Some(Operand::unit());
         self.close(target)
     }

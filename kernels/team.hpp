@@ -92,12 +92,12 @@ SOKKO_FUNCTION auto with_copy(T* element, Change change) {
 }
 
 template <class Group, int RANK, class Body>
-SOKKO_FUNCTION void share_out(Box<RANK> box, Body body) {
+SOKKO_FUNCTION void share_out(Box<RANK> box, Body body, usize first_round = 0) {
   const usize count = box.count();
   const usize full_rounds = count / Group::MEMBERS;
   __builtin_assume(Group::member() < Group::MEMBERS);
 #pragma unroll 4
-  for (usize round = 0; round < full_rounds; ++round)
+  for (usize round = first_round; round < full_rounds; ++round)
     body(box[round * Group::MEMBERS + Group::member()]);
   const usize last = full_rounds * Group::MEMBERS + Group::member();
   if (count % Group::MEMBERS != 0 && last < count) body(box[last]);
@@ -112,14 +112,40 @@ SOKKO_FUNCTION Unit for_each(Box<RANK> box, Body body) {
 
 template <class Group, class T, int RANK, class Body>
 SOKKO_FUNCTION Unit update(const View<T, RANK>& view, Body body) {
+  // A member changes a few small elements in registers. With no store between those calls, their
+  // loads overlap, and what they all read is read once.
+  constexpr int BATCH = 4;
+  const Box<RANK> box = whole(view);
+  usize done = 0;
   Group::barrier();
-  return for_each<Group>(whole(view), [&](Array<usize, RANK> index) SOKKO_INLINED {
-    if constexpr (IS_SAME<Group, Warps>) {
-      with_copy<Lanes>(&view[index], [&](T* copy) SOKKO_INLINED { return body(index, copy); });
-    } else {
-      body(index, &view[index]);
+  if constexpr (!IS_SAME<Group, Warps> && sizeof(T) <= 16) {
+    __builtin_assume(Group::member() < Group::MEMBERS);
+    for (; box.count() - done >= BATCH * Group::MEMBERS; done += BATCH * Group::MEMBERS) {
+      const auto index = [&](int item) {
+        return box[done + item * Group::MEMBERS + Group::member()];
+      };
+      T copies[BATCH];
+#pragma unroll
+      for (int item = 0; item < BATCH; ++item) {
+        copies[item] = view[index(item)];
+        body(index(item), &copies[item]);
+      }
+#pragma unroll
+      for (int item = 0; item < BATCH; ++item) view[index(item)] = copies[item];
     }
-  });
+  }
+  share_out<Group>(
+      box,
+      [&](Array<usize, RANK> index) SOKKO_INLINED {
+        if constexpr (IS_SAME<Group, Warps>) {
+          with_copy<Lanes>(&view[index], [&](T* copy) SOKKO_INLINED { return body(index, copy); });
+        } else {
+          body(index, &view[index]);
+        }
+      },
+      done / Group::MEMBERS);
+  Group::barrier();
+  return {};
 }
 
 template <class Group, class T, class Body>

@@ -80,6 +80,7 @@ pub mod __private {
         __debug_assertions as debug_assertions, __fail as fail,
         kernel::{
             Field, KernelType, LeafSink, Ty,
+            methods::is_built_in,
             tree::{self, Callee, Function},
             witness::*,
         },

@@ -17,6 +17,28 @@ macro_rules! built_in {
 }
 pub(crate) use built_in;
 
+/// Whether kernels have the standard method `name` of the primitive type spelled `ty`.
+pub const fn is_built_in(ty: &str, name: &str) -> bool {
+    let mut lists: &[&[&str]] = match ty.as_bytes()[0] {
+        b'f' => &[NumberMethods, SignedMethods, FloatMethods],
+        b'i' => &[NumberMethods, SignedMethods, IntegerMethods, SignedIntegerMethods],
+        b'u' => &[NumberMethods, IntegerMethods, UnsignedMethods],
+        _ => &[BoolMethods],
+    };
+    while let [list, other_lists @ ..] = lists {
+        let mut names = *list;
+        while let [first, others @ ..] = names {
+            // `==` is not `const`, and no standard method has a capital.
+            if first.eq_ignore_ascii_case(name) {
+                return true;
+            }
+            names = others;
+        }
+        lists = other_lists;
+    }
+    false
+}
+
 mod marker {
     pub trait Numeric {}
 

@@ -60,17 +60,25 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     }
 }
 
-/// Turns a trait that lists built-in methods into their twins.
+/// Turns a trait that lists built-in methods into their twins. A constant of its name lists them.
 pub fn intrinsics(mut definition: ItemTrait) -> TokenStream {
+    let mut names = Vec::new();
     for item in &mut definition.items {
         if let TraitItem::Fn(method) = item
             && method.default.is_none()
         {
+            names.push(method.sig.ident.to_string());
             method.sig = twin_signature(&method.sig, quote!(::sokko::__private::Intrinsic));
             method.default = Some(parse_quote!({ ::sokko::__private::conjure() }));
         }
     }
-    definition.into_token_stream()
+    let name = &definition.ident;
+    quote! {
+        #definition
+        #[doc(hidden)]
+        #[allow(non_upper_case_globals)]
+        pub const #name: &[&str] = &[#(#names),*];
+    }
 }
 
 fn free_function(mut function: ItemFn) -> Result<TokenStream> {

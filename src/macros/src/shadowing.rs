@@ -8,12 +8,24 @@ use syn::{GenericParam, ImplItem, ItemImpl, TypeParamBound};
 use crate::body::{PRIMITIVES, twin_name};
 
 /// The bounds that `f64` meets, which then stands in for a type parameter.
-const PLAIN_BOUNDS: [&str; 4] = ["Number", "Primitive", "Element", "Value"];
+const PLAIN_BOUNDS: [&str; 10] = [
+    "Number",
+    "Float",
+    "Primitive",
+    "Element",
+    "Value",
+    "Copy",
+    "Clone",
+    "Default",
+    "PartialEq",
+    "PartialOrd",
+];
 
 pub fn check(block: &ItemImpl) -> Option<TokenStream> {
     let self_ty = &block.self_ty;
     let is_plain = |bound: &TypeParamBound| {
-        PLAIN_BOUNDS.iter().any(|name| bound.to_token_stream().to_string().ends_with(name))
+        let spelled = bound.to_token_stream().to_string();
+        spelled.rsplit(' ').next().is_some_and(|name| PLAIN_BOUNDS.contains(&name))
     };
     let stand_ins = block.generics.params.iter().map(|parameter| match parameter {
         GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => {
@@ -25,32 +37,35 @@ pub fn check(block: &ItemImpl) -> Option<TokenStream> {
         GenericParam::Lifetime(_) => None,
     });
     let stand_ins = stand_ins.collect::<Option<Vec<_>>>()?;
-    if block.generics.where_clause.is_some()
-        || PRIMITIVES.contains(&self_ty.to_token_stream().to_string().as_str())
-    {
+    if block.generics.where_clause.is_some() {
         return None;
     }
+    let spelled = self_ty.to_token_stream().to_string();
 
     // No trait but the decoy is in scope in the module. Its constants have a size, and an inherent
     // function, which is found before them, has none.
     let checks = block.items.iter().filter_map(|item| {
         let ImplItem::Fn(method) = item else { return None };
         let (name, twin) = (&method.sig.ident, twin_name(&method.sig.ident));
-        let message = format!("an inherent `{name}` hides this one from the host; mark its impl `#[kernel]` too");
-        let assertion = quote_spanned! {name.span()=>
-            ::core::assert!(::core::mem::size_of_val(&<Probed>::#name) != 0 || ::core::mem::size_of_val(&<Probed>::#twin) == 0, #message)
+        let text = name.to_string();
+        let (is_known_to_kernels, remedy) = if PRIMITIVES.contains(&spelled.as_str()) {
+            (quote!(::sokko::__private::is_built_in(#spelled, #text)), "give it another name")
+        } else {
+            (quote!(::core::mem::size_of_val(&<Probed>::#twin) == 0), "mark its impl `#[kernel]` too")
         };
-        method.sig.generics.params.is_empty().then(|| {
-            quote!(const _: () = {
-                trait Decoy { const #name: u8 = 0; const #twin: u8 = 0; }
-                impl<T> Decoy for T {}
-                #assertion;
-            };)
-        })
+        let message = format!("an inherent `{name}` hides this one from the host; {remedy}");
+        let assertion = quote_spanned! {name.span()=>
+            ::core::assert!(::core::mem::size_of_val(&<Probed>::#name) != 0 || #is_known_to_kernels, #message)
+        };
+        Some(quote!(const _: () = {
+            trait Decoy { const #name: u8 = 0; const #twin: u8 = 0; }
+            impl<T> Decoy for T {}
+            #assertion;
+        };))
     });
 
     Some(quote! {
-        #[allow(dead_code, non_upper_case_globals, non_local_definitions, clippy::all, clippy::pedantic)]
+        #[allow(dead_code, non_upper_case_globals, non_local_definitions, unstable_name_collisions, clippy::all, clippy::pedantic)]
         const _: () = {
             #[no_implicit_prelude]
             mod probe {

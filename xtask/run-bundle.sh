@@ -19,7 +19,8 @@ all_tests() {
 case ${1:-} in
   test) all_tests ;;
   # Running out of memory is a test, so failed driver calls are left to the tests to judge.
-  sanitize) all_tests compute-sanitizer --tool "${2:-memcheck}" --target-processes all \
+  # The tool loses track of launches when many host threads make them at once.
+  sanitize) RUST_TEST_THREADS=1 all_tests compute-sanitizer --tool "${2:-memcheck}" --target-processes all \
     --require-cuda-init no --report-api-errors no --error-exitcode 1 ;;
   bench) "$bundle/programs/bench" --peers "$bundle/peers" "${@:2}" ;;
   example) "$bundle/examples/${2:?which example?}" "${@:3}" ;;

@@ -161,6 +161,9 @@ impl<T, Definition> CallSlot<T, Definition> {
     }
 }
 
+/// Named for the error that it causes when it gets two different functions.
+pub const fn an_inherent_method_hides_the_traits<Method>(_found: &Method, _of_trait: &Method) {}
+
 /// Wraps the receiver of a method call. Built-in methods are found on the wrapper and all others
 /// behind it, so built-ins win, as inherent methods do on the host.
 pub struct Receiver<T>(pub T);

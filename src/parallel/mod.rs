@@ -17,5 +17,5 @@ pub mod reducers;
 pub mod site;
 mod tree;
 
-pub use host::{Pace, Worker, fold_range};
+pub use host::{Pace, Worker, fold_range, moved};
 pub use policy::{LaunchIndex, Policy};

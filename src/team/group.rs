@@ -11,7 +11,7 @@ use crate::{
     parallel::{
         LaunchIndex, Policy,
         access::Writer,
-        fold_range,
+        fold_range, moved,
         reducers::{Prefix, Reducer},
     },
 };
@@ -77,12 +77,6 @@ fn lines<const R: usize, P: Policy<R>>(range: P, mut visit: impl FnMut([usize; R
             if other > axis { axes[other].0 } else { index[other] + usize::from(other == axis) }
         });
     }
-}
-
-#[inline(always)]
-fn along<const R: usize>(mut index: [usize; R], steps: usize) -> [usize; R] {
-    index[R - 1] = index[R - 1].wrapping_add(steps);
-    index
 }
 
 /// The indices that a loop of a group runs over.
@@ -158,7 +152,7 @@ impl<L: Level> Group<L> {
             #[inline(always)]
             |first, length| {
                 for step in 0..length {
-                    body(L::member(P::Index::at(along(first, step))));
+                    body(L::member(P::Index::at(moved(first, R - 1, step))));
                 }
             },
         );
@@ -177,7 +171,7 @@ impl<L: Level> Group<L> {
             #[inline(always)]
             |first, length| {
                 for step in 0..length {
-                    let index = along(first, step);
+                    let index = moved(first, R - 1, step);
                     // SAFETY: the index lies within the extents.
                     body(L::member(index), unsafe { target.element(index) });
                 }
@@ -221,7 +215,7 @@ impl<L: Level> Group<L> {
                     reducer,
                     length,
                     #[inline(always)]
-                    |step| reducer.single(body(L::member(P::Index::at(along(first, step))))),
+                    |step| reducer.single(body(L::member(P::Index::at(moved(first, R - 1, step))))),
                 );
                 total = reducer.combine(total, line);
             },
@@ -255,7 +249,7 @@ impl<L: Level> Group<L> {
             range,
             #[inline(always)]
             |first, length| {
-                for index in (0..length).map(|step| along(first, step)) {
+                for index in (0..length).map(|step| moved(first, 0, step)) {
                     consume(
                         P::Index::at(index),
                         advance(reducer, &mut total, body(P::Index::at(index))),

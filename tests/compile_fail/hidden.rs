@@ -42,4 +42,58 @@ impl Bytes for u32 {
     }
 }
 
+#[kernel]
+trait Area {
+    fn area(self) -> f32;
+
+    fn is_flat(self) -> bool {
+        self.area() == 0.0
+    }
+}
+
+#[derive(Clone, Copy, Element)]
+struct Side<T>(T);
+
+impl Side<f32> {
+    fn area(self) -> f32 {
+        self.0
+    }
+
+    fn is_flat(self) -> bool {
+        true
+    }
+}
+
+#[kernel]
+impl<T> Area for Side<T>
+where
+    T: sokko::Float,
+{
+    fn area(self) -> f32 {
+        1.0
+    }
+}
+
+#[derive(Clone, Copy, Element)]
+struct Dot(u8);
+
+impl Dot {
+    fn is_flat(self) -> bool {
+        false
+    }
+}
+
+#[kernel]
+impl Area for Dot {
+    fn area(self) -> f32 {
+        0.0
+    }
+}
+
+#[kernel]
+trait Any {}
+
+#[kernel]
+impl<T: Value> Any for T {}
+
 fn main() {}

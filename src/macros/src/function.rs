@@ -14,7 +14,7 @@ use syn::{
 use crate::{
     body::{Parameter, Translator, self_alias, twin_name},
     groups::MakeGroupsVisible,
-    shadowing,
+    shadowing::{Probe, provided_methods},
 };
 
 /// The traits of `sokko::ops`.
@@ -102,25 +102,25 @@ fn free_function(mut function: ItemFn) -> Result<TokenStream> {
 }
 
 fn method_impl(mut block: ItemImpl) -> Result<TokenStream> {
-    let mut twins = Vec::new();
+    let (mut probe, mut twins) = (Probe::of(&block)?, Vec::new());
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item {
-            let twin = twin(&mut method.attrs, &method.sig, Some(&mut method.block), false)?;
+            let mut twin = twin(&mut method.attrs, &method.sig, Some(&mut method.block), false)?;
+            twin.check = probe.as_mut().and_then(|probe| probe.list(&method.sig));
             let (attributes, visibility) = (twin_attributes(&method.attrs), &method.vis);
             twins.push(ImplItem::Verbatim(quote!(#attributes #visibility #twin)));
         }
     }
-    if block.trait_.is_some() {
-        twins.push(parse_quote!(
-            const IMPL_NEEDS_THE_KERNEL_ATTRIBUTE: () = ();
-        ));
-    }
-    let check = block.trait_.as_ref().and_then(|_| shadowing::check(&block));
+    let (inside, beside) = probe.map(Probe::finish).unzip();
+    twins.extend(inside.map(|inside| {
+        ImplItem::Verbatim(quote!(const IMPL_NEEDS_THE_KERNEL_ATTRIBUTE: () = { #inside };))
+    }));
     block.items.extend(twins);
-    Ok(quote!(#block #check))
+    Ok(quote!(#block #beside))
 }
 
 fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
+    let provided = provided_methods(&definition);
     // Without this, an unmarked impl could override a provided method for the host alone.
     let mut twins = vec![parse_quote!(
         #[doc(hidden)]
@@ -135,7 +135,7 @@ fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
     }
     definition.items.extend(twins);
     definition.supertraits.push(parse_quote!(::sokko::Value));
-    Ok(definition.into_token_stream())
+    Ok(quote!(#definition #provided))
 }
 
 fn operator_of(block: &ItemImpl) -> Option<syn::PathSegment> {
@@ -174,14 +174,15 @@ fn operator_impl(mut block: ItemImpl, operator: syn::PathSegment) -> Result<Toke
 struct Twin {
     signature: Signature,
     describe: Option<TokenStream>,
+    check: Option<TokenStream>,
 }
 
 impl ToTokens for Twin {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let signature = &self.signature;
+        let Self { signature, check, .. } = self;
         tokens.extend(match &self.describe {
             Some(describe) => {
-                quote!(#signature { ::sokko::__private::Call::defined(|| #describe) })
+                quote!(#signature { #check ::sokko::__private::Call::defined(|| #describe) })
             }
             None => quote!(#signature;),
         });
@@ -201,6 +202,7 @@ fn twin(
     Ok(Twin {
         signature: twin_signature(signature, quote!(impl ::sokko::__private::Define)),
         describe,
+        check: None,
     })
 }
 

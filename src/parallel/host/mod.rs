@@ -14,7 +14,7 @@ mod streaming;
 mod worker;
 
 pub use for_each::for_each;
-pub use plan::Plan;
+pub use plan::{Plan, moved};
 pub use reduce::{fold_blocks, fold_range, reduce};
 pub use scan::scan;
 pub use schedule::Pace;

@@ -195,7 +195,7 @@ impl<'a> Plan<'a> {
 
 /// Touches every axis, so that the index can stay in registers when `axis` is not a constant.
 #[inline(always)]
-fn moved<const R: usize>(mut index: [usize; R], axis: usize, steps: usize) -> [usize; R] {
+pub fn moved<const R: usize>(mut index: [usize; R], axis: usize, steps: usize) -> [usize; R] {
     for (other, position) in index.iter_mut().enumerate() {
         *position = position.wrapping_add(steps.wrapping_mul(usize::from(other == axis)));
     }

@@ -20,12 +20,67 @@ SOKKO_FUNCTION unsigned read_lane(unsigned word, int lane) {
   return __shfl_sync(ALL_LANES, word, lane);
 }
 
+SOKKO_FUNCTION unsigned read_earlier_lane(unsigned word, int distance) {
+  return __shfl_up_sync(ALL_LANES, word, distance);
+}
+
 SOKKO_FUNCTION LaneMask ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
+
+// The lanes whose `number`, which has this many bits, equals this lane's.
+//
+// The pace is set by the integer unit, so the work is spread. The match instruction takes two
+// cycles for each distinct value, on a unit of its own, and gets the top two bits of many. A ballot
+// is inverted on the multiplier, by a -1 that the compiler cannot see.
+template <unsigned BITS>
+SOKKO_FUNCTION LaneMask agreeing(unsigned number) {
+  constexpr unsigned VOTED = BITS >= 7 ? BITS - 2 : BITS;
+  const unsigned minus_one = -gridDim.y;
+  const auto agreeing_on = [&](unsigned bit) {
+    unsigned lanes;
+    asm volatile(
+        "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+        "  vote.sync.ballot.b32 %0, set, -1; @!set mad.lo.u32 %0, %0, %3, %3; }"
+        : "=&r"(lanes)
+        : "r"(number), "r"(1u << bit), "r"(minus_one));
+    return lanes;
+  };
+
+  unsigned lanes = VOTED < BITS ? __match_any_sync(ALL_LANES, number >> VOTED) : agreeing_on(0);
+#pragma unroll
+  for (unsigned bit = VOTED < BITS ? 0 : 1; bit < VOTED; bit += 2) {
+    const unsigned first = agreeing_on(bit),
+                   second = bit + 1 < VOTED ? agreeing_on(bit + 1) : first;
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(first), "r"(second));
+  }
+  return lanes;
+}
+
+#if __CUDA_ARCH__ >= 800
+#define SOKKO_WARP_FOLDS_INTEGERS
+
+template <class T>
+SOKKO_FUNCTION T sum(T number) {
+  return __reduce_add_sync(ALL_LANES, number);
+}
+template <class T>
+SOKKO_FUNCTION T min(T number) {
+  return __reduce_min_sync(ALL_LANES, number);
+}
+template <class T>
+SOKKO_FUNCTION T max(T number) {
+  return __reduce_max_sync(ALL_LANES, number);
+}
+#endif
 
 // Also makes the lanes' earlier stores to shared memory visible to each other.
 SOKKO_FUNCTION void barrier() { __syncwarp(); }
 
 }  // namespace warp
+
+// The low or the high 16 bits.
+SOKKO_FUNCTION unsigned half_of(unsigned word, unsigned half) {
+  return __byte_perm(word, 0, 0x4410 + 0x22 * half);
+}
 
 // A kernel that may be started early calls this before it touches memory.
 SOKKO_FUNCTION void await_earlier_kernels() {

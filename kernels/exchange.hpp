@@ -4,12 +4,27 @@
 
 namespace sokko {
 
-template <class T>
-SOKKO_FUNCTION T read_lane(T value, int lane) {
+template <class T, class Move>
+SOKKO_FUNCTION T move_words(T value, Move move) {
   Words<T> words = bit_cast<Words<T>>(value);
 #pragma unroll
-  for (int word = 0; word < WORD_COUNT<T>; ++word) words[word] = warp::read_lane(words[word], lane);
+  for (int word = 0; word < WORD_COUNT<T>; ++word) words[word] = move(words[word]);
   return bit_cast<T>(words);
+}
+
+template <class T>
+SOKKO_FUNCTION T read_lane(T value, int lane) {
+  if constexpr (IS_SAME<T, bool>)
+    return warp::ballot(value) >> u32(lane) % WARP_WIDTH & 1;
+  else
+    return move_words(value, [&](u32 word) SOKKO_INLINED { return warp::read_lane(word, lane); });
+}
+
+// The first lanes get their own value.
+template <class T>
+SOKKO_FUNCTION T read_earlier_lane(T value, int distance) {
+  return move_words(
+      value, [&](u32 word) SOKKO_INLINED { return warp::read_earlier_lane(word, distance); });
 }
 
 // A value that needs no fence to be read whole: each 32 bits of it share one 64-bit store with a

@@ -53,6 +53,8 @@ struct Failed {
 struct Context {
   Control control;
   bool failed;
+  // Which of two buffers `tile::share` used last.
+  u32 turn;
 
   SOKKO_FUNCTION Failed fail(u32 check, usize label = 0, u32 axis = 0, usize index = 0,
                              usize extent = 0) {

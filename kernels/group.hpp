@@ -3,8 +3,26 @@
 // Every function here is called by all threads of its group, with none left behind in a branch.
 #pragma once
 #include "exchange.hpp"
+#include "integer.hpp"
 
 namespace sokko {
+
+// Mirrors `Operation` in src/kernel/tree.rs.
+enum class Operation { Other, Sum, Min, Max };
+
+// A reducer's `combine` that is known to be this operation on numbers, with no check.
+template <Operation OPERATION, class Combine>
+struct Known : Combine {};
+
+template <Operation OPERATION, class Combine>
+SOKKO_FUNCTION Known<OPERATION, Combine> known(Combine combine) {
+  return {combine};
+}
+
+template <class Combine>
+constexpr Operation OPERATION_OF = Operation::Other;
+template <Operation OPERATION, class Combine>
+constexpr Operation OPERATION_OF<Known<OPERATION, Combine>> = OPERATION;
 
 // The lanes of one warp.
 struct Lanes {
@@ -20,29 +38,59 @@ struct Lanes {
     return read_lane(value, 0);
   }
 
-  // Both lanes of a pair combine in the same order, so all end with the same bits.
   template <class T, class Combine>
   static SOKKO_FUNCTION T fold(T value, Combine combine) {
+    constexpr Operation OPERATION = OPERATION_OF<Combine>;
+#ifdef SOKKO_WARP_FOLDS_INTEGERS
+    if constexpr (IS_SAME<T, u32> || IS_SAME<T, i32>) {
+      if constexpr (OPERATION == Operation::Sum) return warp::sum(value);
+      if constexpr (OPERATION == Operation::Min) return warp::min(value);
+      if constexpr (OPERATION == Operation::Max) return warp::max(value);
+    }
+#endif
 #pragma unroll
     for (int distance = WARP_WIDTH / 2; distance != 0; distance /= 2) {
       const T other = read_lane(value, member() ^ distance);
-      const bool is_upper = member() & distance;
+      // Both lanes of a pair combine in the same order, so all end with the same bits.
+      const bool is_upper = OPERATION != Operation::Sum && member() & distance;
       value = combine(is_upper ? other : value, is_upper ? value : other);
     }
     return value;
   }
 
-  // The fold of the values of all earlier members. `total` gets the fold of all.
+  // The fold of this member's value and those of the `reach` members before it.
   template <class T, class Combine>
-  static SOKKO_FUNCTION T scan(T value, T identity, T& total, Combine combine) {
+  static SOKKO_FUNCTION T inclusive(T value, Combine combine, u32 reach = member()) {
 #pragma unroll
     for (int distance = 1; distance < WARP_WIDTH; distance *= 2) {
-      const T earlier = read_lane(value, (member() - distance) % WARP_WIDTH);
-      if (member() >= distance) value = combine(earlier, value);
+      const T earlier = read_earlier_lane(value, distance);
+      if (reach >= distance) value = combine(earlier, value);
     }
-    total = read_lane(value, WARP_WIDTH - 1);
-    const T before = read_lane(value, (member() - 1) % WARP_WIDTH);
-    return member() == 0 ? identity : before;
+    return value;
+  }
+
+  template <class T>
+  static SOKKO_FUNCTION T previous(T value, T before_first) {
+    const T before = read_earlier_lane(value, 1);
+    return member() == 0 ? before_first : before;
+  }
+
+  // The fold of the values of all earlier members.
+  template <class T, class Combine>
+  static SOKKO_FUNCTION T exclusive(T inclusive, T own, T identity, Combine) {
+    if constexpr (OPERATION_OF<Combine> == Operation::Sum && !IS_FLOAT<T>) {
+      return integer::wrapping_sub(inclusive, own);
+    } else {
+      return previous(inclusive, identity);
+    }
+  }
+
+  // The same from each member's own value. `total` gets the fold of all.
+  template <class T, class Combine>
+  static SOKKO_FUNCTION T scan(T value, T identity, T& total, Combine combine) {
+    const T through = inclusive(value, combine);
+    total = read_lane(through, WARP_WIDTH - 1);
+    return exclusive(through, value, identity, combine);
   }
 };
 

@@ -23,7 +23,23 @@ SOKKO_FUNCTION unsigned read_lane(unsigned word, int lane) {
   return __shfl(word, lane, WARP_WIDTH);
 }
 
+SOKKO_FUNCTION unsigned read_earlier_lane(unsigned word, int distance) {
+  return __shfl_up(word, distance, WARP_WIDTH);
+}
+
 SOKKO_FUNCTION LaneMask ballot(bool vote) { return __ballot(vote); }
+
+// The lanes whose `number`, which has this many bits, equals this lane's.
+template <unsigned BITS>
+SOKKO_FUNCTION LaneMask agreeing(unsigned number) {
+  LaneMask lanes = ~LaneMask(0);
+#pragma unroll
+  for (unsigned bit = 0; bit < BITS; ++bit) {
+    const bool is_set = number >> bit & 1;
+    lanes &= ballot(is_set) ^ (LaneMask(is_set) - 1);
+  }
+  return lanes;
+}
 
 // Also makes the lanes' earlier stores to shared memory visible to each other.
 SOKKO_FUNCTION void barrier() {
@@ -33,6 +49,9 @@ SOKKO_FUNCTION void barrier() {
 }
 
 }  // namespace warp
+
+// The low or the high 16 bits.
+SOKKO_FUNCTION unsigned half_of(unsigned word, unsigned half) { return word >> 16 * half & 0xffff; }
 
 // HIP starts no kernel early.
 SOKKO_FUNCTION void await_earlier_kernels() {}

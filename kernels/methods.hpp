@@ -45,6 +45,11 @@ SOKKO_METHOD Unit exchange(T& first, T& second) {
 
 namespace view {
 
+template <class T, int RANK>
+SOKKO_FUNCTION View<T, RANK> reader(const View<T, RANK>& view) {
+  return view;
+}
+
 template <int RANK>
 SOKKO_FUNCTION Array<usize, RANK> extents(const Shape<RANK>& shape) {
   return shape.extents;

@@ -11,7 +11,14 @@
 namespace sokko {
 namespace team {
 
+// Holds the collectives' workspace for the team, one for each warp, and then scratch.
 extern __shared__ u128 dynamic_shared[];
+
+SOKKO_FUNCTION u8* warp_workspace(u32 warp) {
+  return reinterpret_cast<u8*>(dynamic_shared) + SOKKO_TEAM_WORKSPACE + warp * SOKKO_WARP_WORKSPACE;
+}
+
+SOKKO_FUNCTION u8* shared_scratch() { return warp_workspace(BLOCK_WARPS); }
 
 template <int RANK>
 struct Box {
@@ -153,6 +160,15 @@ SOKKO_FUNCTION Unit update_rows(const View<T, 2>& view, Body body) {
   Group::barrier();
   return for_each<Group>(Box<1>{{}, {{view.extents[0]}}}, [&](Array<usize, 1> index) SOKKO_INLINED {
     body(index, access::row(view, index));
+  });
+}
+
+template <class Group, class T, class Body>
+SOKKO_FUNCTION Unit update_chunks(const View<T, 1>& view, usize length, Body body) {
+  Group::barrier();
+  const Box<1> chunks{{}, {{integer::div_ceil(view.extents[0], length)}}};
+  return for_each<Group>(chunks, [&](Array<usize, 1> index) SOKKO_INLINED {
+    body(index, access::tile(view, Array<usize, 1>{{length}}, index));
   });
 }
 

@@ -15,6 +15,7 @@
 // The macros name this crate, and the library's own kernels use them.
 extern crate self as sokko;
 
+mod block;
 mod copy;
 mod dual_view;
 mod error;
@@ -27,9 +28,17 @@ mod view;
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("sokko needs a 64-bit little-endian host, so that values mean the same on a GPU");
 
-pub use sokko_macros::{Element, Value, kernel, parallel_for, parallel_reduce, parallel_scan};
+pub use sokko_macros::{
+    Element, RadixKey, Value, kernel, parallel_for, parallel_reduce, parallel_scan,
+};
 
+// A glob, so that the derive takes the place of the macro that `#[kernel]` gives the trait.
+pub use self::key_trait::*;
 pub use crate::{
+    block::{
+        Arrangement, Bin, BitField, BlockRadixRank, BlockRadixSort, Blocked, Extractor, FixedBits,
+        Holds, Ranks, Shift, Striped, Tile, WarpStriped, key::TiedZeros,
+    },
     copy::deep_copy,
     dual_view::{DualMut, DualRef, DualView, Transfers},
     error::{Error, ErrorKind, Result},
@@ -58,13 +67,18 @@ pub use crate::{
     },
 };
 
+mod key_trait {
+    pub use crate::block::key::RadixKey;
+}
+
 /// What most programs need.
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        All, AllBits, Any, AnyBits, DualView, Element, HostMut, HostRef, HostView, Layout, Max,
-        MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product, Reader,
-        Reducer, Segments, Space, Sum, Team, Value, View, ViewMut, ViewRef, Warp, Writer,
+        All, AllBits, Any, AnyBits, BitField, BlockRadixRank, BlockRadixSort, Blocked, DualView,
+        Element, Extractor, HostMut, HostRef, HostView, Layout, Max, MaxLoc, Min, MinLoc, MinMax,
+        MinMaxLoc, Number, OddBits, Permutation, Product, RadixKey, Reader, Reducer, Segments,
+        Space, Striped, Sum, Team, Tile, Value, View, ViewMut, ViewRef, Warp, WarpStriped, Writer,
         accumulate, atomic, chunks, deep_copy, each, large_scratch, overwrite, parallel_for,
         parallel_reduce, parallel_scan, permuted, rows, scatter, scratch, segments, step, teams,
         tiles, unchecked,
@@ -78,6 +92,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::{
         __debug_assertions as debug_assertions, __fail as fail,
+        block::key::{RadixKey, field_bits},
         kernel::{
             Field, KernelType, LeafSink, Ty,
             methods::is_built_in,
@@ -94,6 +109,7 @@ pub mod __private {
 
     pub mod methods {
         pub use crate::{
+            block::{TileMakers, TileMethods},
             kernel::methods::*,
             parallel::access::methods::*,
             team::{GroupMethods, TeamMethods},

@@ -1,13 +1,20 @@
 //! Runs the examples, on the space that `SOKKO_SPACE` names.
 
-use std::{env, process::Command};
+use std::{
+    env,
+    process::{Command, Output},
+};
 
-fn run(example: &str, arguments: &[&str]) -> String {
+fn attempt(example: &str, arguments: &[&str]) -> Output {
     let tests = env::current_exe().unwrap();
-    let output = Command::new(tests.ancestors().nth(2).unwrap().join("examples").join(example))
+    Command::new(tests.ancestors().nth(2).unwrap().join("examples").join(example))
         .args(arguments)
         .output()
-        .unwrap();
+        .unwrap()
+}
+
+fn run(example: &str, arguments: &[&str]) -> String {
+    let output = attempt(example, arguments);
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -73,4 +80,28 @@ fn npb_ep_matches_the_published_classes() {
     assert_ep("24", [-3.247_834_652_034_74e3, -6.958_407_078_382_297e3], 13_176_389);
     assert_ep("25", [-2.863_319_731_645_753e3, -6.320_053_679_109_499e3], 26_354_769);
     assert_ep("28", [-4.295_875_165_629_892e3, -1.580_732_573_678_431e4], 210_832_767);
+}
+
+#[test]
+fn radix_rank() {
+    fn words(line: &str) -> Vec<&str> {
+        line.split_whitespace().collect()
+    }
+    let ranks = |line| run("radix_rank", &words(line));
+    assert_eq!(ranks("--start 0 --bits 5 16 10 9 11"), "ranks = 3 1 0 2\n");
+    assert_eq!(ranks("--start 4 --bits 4 --descending 33 18 32 17"), "ranks = 0 2 1 3\n");
+    assert_eq!(ranks("--start 0 --bits 1"), "ranks = \n");
+
+    let equal = |count| "--start 24 --bits 8".to_owned() + &" 7".repeat(count);
+    assert!(run("radix_rank", &words(&equal(1024))).ends_with(" 1022 1023\n"));
+    for (line, cause) in [
+        (equal(1025), "1025 keys"),
+        ("--start 30 --bits 3 1".to_owned(), "past the end of the key"),
+    ] {
+        let output = attempt("radix_rank", &words(&line));
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause),
+            "{output:?}"
+        );
+    }
 }

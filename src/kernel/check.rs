@@ -1,5 +1,7 @@
 //! The places where generated code can fail. The GPU reports one by its number.
 
+use std::path::Path;
+
 use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +16,12 @@ pub enum Failure {
     Message(&'static str),
     ArrayIndex,
     ViewIndex,
+}
+
+/// Whether a source file is sokko's own, where a line tells a user less than that of the launch.
+pub fn is_library(file: &str) -> bool {
+    let sources = Path::new(file!()).ancestors().nth(2).expect("this file is two folders down");
+    Path::new(file).starts_with(sources)
 }
 
 impl Check {

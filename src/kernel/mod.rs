@@ -17,10 +17,10 @@ mod ty;
 mod value;
 pub mod witness;
 
-pub use check::Check;
+pub use check::{Check, is_library};
 pub use float::Float;
-pub use module::{Emitted, Module};
+pub use module::{Emitted, Module, Needs};
 pub use spelling::identifier;
-pub use ty::{Field, GroupKind, Ty};
+pub use ty::{Field, GroupKind, TileShape, Ty};
 pub(crate) use value::for_each_tuple;
-pub use value::{Element, KernelType, LeafSink, Number, Primitive, Value};
+pub use value::{Element, KernelType, LeafSink, Number, Primitive, Returned, Value};

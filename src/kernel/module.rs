@@ -3,12 +3,12 @@
 //! Everything is numbered in the order in which it is first needed, so equal kernels give equal
 //! source, and two items of one name never clash.
 
-use std::{fmt::Write, rc::Rc};
+use std::{collections::BTreeSet, fmt::Write, rc::Rc};
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, GroupKind, Ty, lower,
+    Check, GroupKind, TileShape, Ty, lower,
     spelling::{identifier, literal},
     tree::Function,
     ty::Record,
@@ -21,6 +21,8 @@ pub struct Emitted {
     pub parameters: Vec<Ty>,
     pub output: Ty,
     pub can_fail: bool,
+    /// Whether it touches memory that other threads may write.
+    pub has_effects: bool,
     /// Its statements with all calls inlined, where a loop counts as many.
     pub weight: usize,
 }
@@ -35,11 +37,28 @@ pub struct Module {
     /// rustc may keep one function at several addresses.
     by_text: FxHashMap<String, String>,
     checks: Vec<Check>,
+    needs: Needs,
+}
+
+/// What the collectives of a module need.
+#[derive(Default)]
+pub struct Needs {
+    pub headers: BTreeSet<&'static str>,
+    /// Shared memory, in multiples of 16 bytes.
+    pub team_bytes: usize,
+    pub bytes_per_warp: usize,
 }
 
 impl Module {
-    pub fn finish(self) -> (String, Vec<Check>) {
-        (self.definitions, self.checks)
+    pub fn finish(self) -> (String, Vec<Check>, Needs) {
+        (self.definitions, self.checks, self.needs)
+    }
+
+    pub(super) fn uses(&mut self, header: &'static str, group: GroupKind, workspace_bytes: usize) {
+        let Needs { headers, team_bytes, bytes_per_warp } = &mut self.needs;
+        let most = if group == GroupKind::Lanes { bytes_per_warp } else { team_bytes };
+        *most = workspace_bytes.next_multiple_of(16).max(*most);
+        headers.insert(header);
     }
 
     /// `scope` is the group that runs it as one, if any.
@@ -100,6 +119,10 @@ impl Module {
             Ty::Reference(target) => format!("{}*", self.ty(target)),
             Ty::Group(_) => "Unit".to_owned(),
             Ty::View(element, rank, _) => format!("View<{}, {rank}>", self.ty(element)),
+            Ty::Tile(item, TileShape { threads, items, arrangement }) => {
+                self.needs.headers.insert("tile");
+                format!("tile::Tile<{}, {threads}, {items}, tile::{arrangement}>", self.ty(item))
+            }
             Ty::Atomic(number) => format!("Atomic<{}>", self.ty(number)),
             Ty::Record(record) if record.bytes == 0 => "Unit".to_owned(),
             Ty::Record(record) => match self.records.get(record) {

@@ -9,6 +9,7 @@ use std::{
     sync::Once,
 };
 
+use super::is_library;
 use crate::error::{Error, ErrorKind, Result};
 
 thread_local! {
@@ -27,8 +28,9 @@ fn install_hook() {
         panic::set_hook(Box::new(move |panic| {
             if CATCHING.get() {
                 // A line inside the standard library tells less than that of the launch.
-                let location =
-                    panic.location().filter(|at| !at.file().contains("library/core/src"));
+                let location = panic
+                    .location()
+                    .filter(|at| !at.file().contains("library/core/src") && !is_library(at.file()));
                 LOCATION.set(location.map(|at| (at.file().to_owned(), at.line())));
             } else {
                 previous(panic);

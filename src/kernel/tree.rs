@@ -25,9 +25,24 @@ pub struct Fact {
 pub enum Callee {
     /// Built into the prelude, under the name of the method or operator.
     Intrinsic,
-    /// The same, and it calls a reducer's `identity`, `single` and `combine`.
-    Folding(fn() -> [Callee; 3]),
+    /// The same, and it takes a reducer.
+    Folding(fn() -> Folding),
     Function(fn() -> Function),
+}
+
+pub struct Folding {
+    /// `identity`, `single` and `combine`.
+    pub methods: [Callee; 3],
+    pub operation: Operation,
+}
+
+/// What a reducer does to numbers, where a GPU has an instruction for that.
+#[derive(Clone, Copy, Debug)]
+pub enum Operation {
+    Other,
+    Sum,
+    Min,
+    Max,
 }
 
 impl Callee {

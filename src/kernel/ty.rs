@@ -1,5 +1,7 @@
 //! Rust types, described at run time.
 
+use std::alloc::Layout;
+
 use super::KernelType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +28,14 @@ pub enum GroupKind {
     Lanes,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TileShape {
+    pub threads: usize,
+    pub items: usize,
+    /// As in `kernels/tile.hpp`.
+    pub arrangement: &'static str,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Scalar(Scalar),
@@ -38,6 +48,7 @@ pub enum Ty {
     /// its elements can be assigned to.
     View(Box<Ty>, usize, bool),
     Group(GroupKind),
+    Tile(Box<Ty>, TileShape),
     Atomic(Box<Ty>),
 }
 
@@ -106,7 +117,37 @@ impl Ty {
             Self::Scalar(_) | Self::Atomic(_) | Self::Group(_) => true,
             Self::Array(item, _) => item.mirrors_host(),
             Self::Record(record) => record.fields.iter().all(|field| field.ty.mirrors_host()),
-            Self::Option(_) | Self::Reference(_) | Self::View(..) => false,
+            Self::Option(_) | Self::Reference(_) | Self::View(..) | Self::Tile(..) => false,
+        }
+    }
+
+    /// The layout of a value in C++, where an `Option` has no niche and nothing is empty.
+    pub fn device_layout(&self) -> Layout {
+        let of = |bytes: usize, alignment| {
+            Layout::from_size_align(bytes, alignment).expect("rustc laid it out")
+        };
+        let in_a_row = |alignment, parts: &mut dyn Iterator<Item = Layout>| {
+            let row = parts
+                .fold(of(0, alignment), |row, part| row.extend(part).expect("rustc laid it out").0);
+            of(row.size().max(1), row.align()).pad_to_align()
+        };
+        match self {
+            Self::Scalar(scalar) => of(scalar.bytes, scalar.bytes),
+            Self::Array(item, length) => {
+                let item = item.device_layout();
+                of(item.size() * length.max(&1), item.align())
+            }
+            Self::Option(payload) => {
+                in_a_row(1, &mut [of(1, 1), payload.device_layout()].into_iter())
+            }
+            Self::Record(record) if self.mirrors_host() => {
+                of(record.bytes.max(1), record.alignment)
+            }
+            Self::Record(record) => in_a_row(
+                record.alignment,
+                &mut record.stored_fields().into_iter().map(|(_, field)| field.ty.device_layout()),
+            ),
+            _ => unreachable!("a value holds no reference, view, group or tile"),
         }
     }
 }

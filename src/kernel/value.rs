@@ -39,6 +39,17 @@ pub unsafe trait Value: KernelType + Copy + Send + Sync + 'static {
     fn leaves(this: Option<&Self>, out: &mut LeafSink<'_>);
 }
 
+/// What a kernel function can return. A reference could point at a constant that Rust promotes and
+/// C++ does not.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use `{Self}` as a value",
+    note = "derive `sokko::Value` or `sokko::Element` for a struct; bound a type parameter by one of them"
+)]
+pub trait Returned: KernelType {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value> Returned for T {}
+
 /// A value that a view can hold: it has the same bytes on every space, and zero bytes are valid.
 ///
 /// # Safety

@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    KernelType, Primitive, Ty, Value, ops,
+    KernelType, Primitive, Returned, Ty, Value, ops,
     tree::{Callee, Fact, Function},
 };
 
@@ -75,10 +75,9 @@ impl<T> Slot<T> {
         self.ty()
     }
 
-    /// A returned reference could point at a constant that Rust promotes and C++ does not.
     pub fn returned(&self) -> Ty
     where
-        T: Value,
+        T: Returned,
     {
         T::ty()
     }

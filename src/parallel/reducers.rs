@@ -4,7 +4,7 @@ use crate::{
     Element, Number, Primitive, Value, kernel,
     kernel::{
         for_each_tuple,
-        tree::Callee,
+        tree::{Callee, Operation},
         witness::{callee_of, conjure},
     },
     ops,
@@ -21,6 +21,9 @@ use crate::{
 pub trait Reducer<T: Value> {
     /// The result, and every partial result.
     type Output: Element;
+
+    #[doc(hidden)]
+    const OPERATION: Operation = Operation::Other;
 
     /// The result for no values.
     fn identity(&self) -> Self::Output;
@@ -43,6 +46,7 @@ pub(crate) fn methods_of<T: Value, Fold: Reducer<T>>() -> [Callee; 3] {
 
 /// What a scan hands to one index.
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
+#[repr(C)]
 pub struct Prefix<T> {
     /// The values of all earlier indices, combined.
     pub exclusive: T,
@@ -52,7 +56,7 @@ pub struct Prefix<T> {
 
 /// Defines reducers whose result has the type of their values.
 macro_rules! monoids {
-    ($($(#[$doc:meta])* $name:ident[$($generics:tt)*] $ty:ty = $identity:expr, |$left:ident, $right:ident| $combined:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $(is $operation:ident)? [$($generics:tt)*] $ty:ty = $identity:expr, |$left:ident, $right:ident| $combined:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Value)]
         pub struct $name;
@@ -60,6 +64,7 @@ macro_rules! monoids {
         #[kernel]
         impl<$($generics)*> Reducer<$ty> for $name {
             type Output = $ty;
+            $(const OPERATION: Operation = Operation::$operation;)?
 
             fn identity(&self) -> $ty {
                 $identity
@@ -78,13 +83,13 @@ macro_rules! monoids {
 
 monoids! {
     /// Adds numbers, or structs with a `#[kernel]` impl of `Add`, starting from all zeros.
-    Sum[T: Element + ops::Add<Output = T>] T = T::ZERO, |left, right| left + right;
+    Sum is Sum [T: Element + ops::Add<Output = T>] T = T::ZERO, |left, right| left + right;
     /// Multiplies numbers.
     Product[T: Number] T = T::ONE, |left, right| left * right;
     /// The least number. NaN is passed over.
-    Min[T: Number] T = T::HIGHEST, |left, right| if right < left { right } else { left };
+    Min is Min [T: Number] T = T::HIGHEST, |left, right| if right < left { right } else { left };
     /// The greatest number. NaN is passed over.
-    Max[T: Number] T = T::LOWEST, |left, right| if right > left { right } else { left };
+    Max is Max [T: Number] T = T::LOWEST, |left, right| if right > left { right } else { left };
     /// Whether all values are true.
     All[] bool = true, |left, right| left & right;
     /// Whether any value is true.

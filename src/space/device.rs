@@ -23,6 +23,8 @@ pub struct Generated {
     pub label: Option<&'static str>,
     pub checks: Vec<Check>,
     pub may_start_early: bool,
+    /// The shared memory that a block needs beside its scratch.
+    pub workspace_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +32,7 @@ pub struct Kernel {
     pub(super) function: Function,
     pub(super) number: usize,
     pub(super) can_fail: bool,
+    pub workspace_bytes: usize,
 }
 
 #[derive(Default)]
@@ -126,7 +129,7 @@ impl Stream {
         }
 
         // No lock is held meanwhile, so other threads go on launching and compiling.
-        let Generated { source, label, checks, may_start_early } = generate()?;
+        let Generated { source, label, checks, may_start_early, workspace_bytes } = generate()?;
         self.statistics().sources_generated += 1;
         let built = compiler::build(device.compiler, &source, &device.properties.architecture)?;
         self.statistics().kernels_compiled += u64::from(!built.was_cached);
@@ -139,8 +142,12 @@ impl Stream {
         // SAFETY: the binary is the compiler's own output, or matched its hash.
         let handle = unsafe { device.driver.load(&built.binary, &entry) }?;
         let function = Function { handle, may_start_early };
-        let kernel =
-            Kernel { function, number: kernels.by_number.len(), can_fail: !checks.is_empty() };
+        let kernel = Kernel {
+            function,
+            number: kernels.by_number.len(),
+            can_fail: !checks.is_empty(),
+            workspace_bytes,
+        };
         kernels.by_number.push((label, checks));
         kernels.by_key.insert(key.clone(), kernel);
         Ok(kernel)

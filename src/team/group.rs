@@ -192,6 +192,22 @@ impl<L: Level> Group<L> {
         }
     }
 
+    /// Runs `body` once for each run of `length` elements of `target`. The last may be shorter.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update_chunks<T: Element>(
+        self,
+        target: &mut Writer<'_, T, 1>,
+        length: usize,
+        body: impl Fn(L::Member<usize>, Writer<'_, T, 1>) + Sync,
+    ) {
+        assert!(length != 0, "a chunk has at least one element");
+        for (chunk, start) in (0..target.len()).step_by(length).enumerate() {
+            // SAFETY: the chunk lies within the extents.
+            body(L::member(chunk), unsafe { target.part(start, length.min(target.len() - start)) });
+        }
+    }
+
     /// Combines what `body` returns for each index of `range`.
     #[inline(always)]
     pub fn reduce<const R: usize, P: Policy<R>, T: Value, Fold: Reducer<T>>(
@@ -200,22 +216,16 @@ impl<L: Level> Group<L> {
         reducer: Fold,
         body: impl Fn(L::Member<P::Index>) -> T + Sync,
     ) -> Fold::Output {
-        const {
-            assert!(
-                size_of::<Fold::Output>() <= MOST_REDUCED_BYTES,
-                "a group's result has at most 128 bytes"
-            )
-        };
         let mut total = reducer.identity();
         lines(
             range,
             #[inline(always)]
             |first, length| {
-                let line = fold_range(
+                let line = fold_line(
                     reducer,
                     length,
                     #[inline(always)]
-                    |step| reducer.single(body(L::member(P::Index::at(moved(first, R - 1, step))))),
+                    |step| body(L::member(P::Index::at(moved(first, R - 1, step)))),
                 );
                 total = reducer.combine(total, line);
             },
@@ -283,18 +293,34 @@ impl<L: Level> Group<L> {
     }
 }
 
+const fn check_size<Output>() {
+    assert!(size_of::<Output>() <= MOST_REDUCED_BYTES, "a group's result has at most 128 bytes");
+}
+
+/// Combines what `value` returns for each number below `length`.
 #[inline(always)]
-fn advance<T: Value, Fold: Reducer<T>>(
+pub fn fold_line<T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    length: usize,
+    value: impl Fn(usize) -> T + Sync,
+) -> Fold::Output {
+    const { check_size::<Fold::Output>() };
+    fold_range(
+        reducer,
+        length,
+        #[inline(always)]
+        |step| reducer.single(value(step)),
+    )
+}
+
+/// One step of a scan.
+#[inline(always)]
+pub fn advance<T: Value, Fold: Reducer<T>>(
     reducer: Fold,
     total: &mut Fold::Output,
     value: T,
 ) -> Prefix<Fold::Output> {
-    const {
-        assert!(
-            size_of::<Fold::Output>() <= MOST_REDUCED_BYTES,
-            "a group's result has at most 128 bytes"
-        )
-    };
+    const { check_size::<Fold::Output>() };
     let exclusive = std::mem::replace(total, reducer.combine(*total, reducer.single(value)));
     Prefix { exclusive, inclusive: *total }
 }

@@ -8,7 +8,7 @@ mod league;
 mod level;
 mod twins;
 
-pub use group::{Group, Team, Warp, Warps};
+pub use group::{Group, Team, Warp, Warps, advance, fold_line};
 pub use league::{Teams, teams};
 pub use level::{Level, OfLanes, OfThreads, OfWarps, ThreadLevel};
-pub use twins::{GroupMethods, TeamMethods};
+pub use twins::{Folding, GroupMethods, TeamMethods};

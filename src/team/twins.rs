@@ -9,8 +9,8 @@ use crate::{
     kernel::{
         Value,
         methods::built_in,
-        tree::Callee,
-        witness::{Call, Define, Lambda, conjure},
+        tree::{self, Callee},
+        witness::{Define, Lambda},
     },
     parallel::{
         Policy,
@@ -24,7 +24,10 @@ pub struct Folding<T, Fold>(PhantomData<(T, Fold)>);
 
 impl<T: Value, Fold: Reducer<T>> Define for Folding<T, Fold> {
     fn callee() -> Callee {
-        Callee::Folding(methods_of::<T, Fold>)
+        Callee::Folding(|| tree::Folding {
+            methods: methods_of::<T, Fold>(),
+            operation: Fold::OPERATION,
+        })
     }
 }
 
@@ -51,6 +54,12 @@ pub trait GroupMethods<L: Level>: Sized {
         target: &mut Writer<'_, T, 2>,
         body: Lambda<(L::Member<usize>, Writer<'_, T, 1>), ()>,
     );
+    fn update_chunks<T>(
+        self,
+        target: &mut Writer<'_, T, 1>,
+        length: usize,
+        body: Lambda<(L::Member<usize>, Writer<'_, T, 1>), ()>,
+    );
     fn check_corners<const R: usize, Over: Indices<R>>(
         self,
         over: &Over,
@@ -58,33 +67,28 @@ pub trait GroupMethods<L: Level>: Sized {
     );
     fn single<T>(self, body: Lambda<(), T>) -> T;
 
-    fn __kernel_reduce<const R: usize, P: Policy<R>, T: Value, Fold: Reducer<T>>(
+    #[defined_by(Folding<T, Fold>)]
+    fn reduce<const R: usize, P: Policy<R>, T: Value, Fold: Reducer<T>>(
         self,
-        _range: P,
-        _reducer: Fold,
-        _body: Lambda<(L::Member<P::Index>,), T>,
-    ) -> Call<Fold::Output, Folding<T, Fold>> {
-        conjure()
-    }
-
-    fn __kernel_scan<P: Policy<1>, T: Value, Fold: Reducer<T>>(
+        range: P,
+        reducer: Fold,
+        body: Lambda<(L::Member<P::Index>,), T>,
+    ) -> Fold::Output;
+    #[defined_by(Folding<T, Fold>)]
+    fn scan<P: Policy<1>, T: Value, Fold: Reducer<T>>(
         self,
-        _range: P,
-        _reducer: Fold,
-        _body: Lambda<(P::Index,), T>,
-        _consume: Lambda<(P::Index, Prefix<Fold::Output>), ()>,
-    ) -> Call<Fold::Output, Folding<T, Fold>> {
-        conjure()
-    }
-
-    fn __kernel_scan_into<E, T: Value, Fold: Reducer<T>>(
+        range: P,
+        reducer: Fold,
+        body: Lambda<(P::Index,), T>,
+        consume: Lambda<(P::Index, Prefix<Fold::Output>), ()>,
+    ) -> Fold::Output;
+    #[defined_by(Folding<T, Fold>)]
+    fn scan_into<E, T: Value, Fold: Reducer<T>>(
         self,
-        _target: &mut Writer<'_, E, 1>,
-        _reducer: Fold,
-        _body: Lambda<(usize, &mut E), T>,
-        _consume: Lambda<(usize, &mut E, Prefix<Fold::Output>), ()>,
-    ) -> Call<Fold::Output, Folding<T, Fold>> {
-        conjure()
-    }
+        target: &mut Writer<'_, E, 1>,
+        reducer: Fold,
+        body: Lambda<(usize, &mut E), T>,
+        consume: Lambda<(usize, &mut E, Prefix<Fold::Output>), ()>,
+    ) -> Fold::Output;
 }
 built_in!([L: Level] GroupMethods<L> => Group<L>);

@@ -7,15 +7,18 @@ mod errors;
 mod items;
 mod language;
 mod ranges;
+mod rank;
 mod reduce;
 mod scale;
 mod scan;
 mod source;
 mod spaces;
 mod teams;
+mod tile_sort;
+mod tiles;
 mod views;
 
-use std::{env, path::Path, process::Command};
+use std::{env, ops::Range, path::Path, process::Command};
 
 use sokko::prelude::*;
 
@@ -34,6 +37,19 @@ fn tabulated<T: Element, const R: usize>(
     let mut host = HostView::zeros(label, layout).unwrap();
     host.fill_with(value);
     host.to_space(space).unwrap()
+}
+
+/// Adjacent ranges for tiles of `size`: full ones, an empty one, and partial ones.
+fn pieces(space: &Space, size: usize, rng: &mut fastrand::Rng) -> (Segments, Vec<Range<usize>>) {
+    let mut offsets = vec![0];
+    for length in [size, size, size, size, 0, 1, size - 1]
+        .into_iter()
+        .chain([(); 5].map(|()| rng.usize(..size)))
+    {
+        offsets.push(offsets[offsets.len() - 1] + length);
+    }
+    let segments = Segments::new(View::from_slice(space, "offsets", &offsets).unwrap()).unwrap();
+    (segments, offsets.array_windows().map(|&[start, end]| start..end).collect())
 }
 
 /// Asserts that a kernel stores, for each index below `$count`, what the same code gives natively.

@@ -7,6 +7,9 @@
 
 #include "timing.hpp"
 
+// In cub_collectives.cu.
+void time_collective(const std::string& id);
+
 double scan() {
   constexpr int COUNT = 1 << 28;
   thrust::host_vector<std::uint32_t> values(COUNT);
@@ -29,5 +32,7 @@ double scan() {
 }
 
 int main(int count, char** arguments) {
-  if (count == 2 && std::string(arguments[1]) == "scan") std::printf("%f\n", scan());
+  if (count != 2) return 2;
+  if (std::string(arguments[1]) == "scan") std::printf("%f\n", scan());
+  time_collective(arguments[1]);
 }

@@ -144,6 +144,10 @@ impl Lowering<'_> {
 
     fn if_else(&mut self, test: &Expr, then: &Expr, otherwise: Option<&Expr>) -> Flow {
         let test = self.place(test)?;
+        // What a constant rules out needs neither its checks nor its shared memory.
+        if otherwise.is_none() && test.code == "false" {
+            return Ok(Operand::unit());
+        }
         let mut result = otherwise.is_none().then(Operand::unit);
         for (head, branch) in
             [(format!("if ({})", test.code), Some(then)), ("else".to_owned(), otherwise)]

@@ -126,6 +126,7 @@ impl Lowering<'_> {
 
         let result = self.compute(&callee.output, call + ")");
         self.weight = self.weight.saturating_add(callee.weight);
+        self.has_effects |= callee.has_effects;
         if callee.can_fail {
             self.can_fail = true;
             self.line("if (context.failed) return {};");

@@ -5,11 +5,18 @@ use std::mem;
 use super::{Flow, Lowering, Operand, Storage, reached};
 use crate::kernel::{
     GroupKind, KernelType, Ty,
-    tree::{Callee, Closure, Expr, Fact},
+    tree::{Callee, Closure, Expr, Fact, Folding},
 };
 
 pub const SHARED_BORROW: &str =
     "a reference to a `Writer`'s element outside a member's closure; copy or assign it";
+
+/// What the members' part of a call may do.
+#[derive(Default)]
+pub(super) struct Members {
+    pub can_fail: bool,
+    pub has_effects: bool,
+}
 
 impl Lowering<'_> {
     /// `code` has a side effect, which must happen once however many threads are here.
@@ -26,44 +33,58 @@ impl Lowering<'_> {
         name: &str,
         fact: &Fact,
         arguments: &[Expr],
+        line: u32,
     ) -> Flow {
         if name == "warps" {
             return Ok(Operand::temporary("Unit{}", fact.ty.clone()));
         }
 
-        // All threads check the corners alike, so they need not compare notes.
-        let is_uniform = name == "check_corners";
-        let could_fail = mem::take(&mut self.can_fail);
-        let (mut codes, mut reducer) = (
-            Vec::new(),
-            if let Callee::Folding(methods) = fact.callee { Some(methods()) } else { None },
-        );
-        for argument in arguments {
-            match (argument, codes.is_empty()) {
-                (Expr::Closure(closure), _) => codes.push(self.closure(group, closure)?),
-                (_, true) => codes.push(self.shared_out(argument)?),
-                (_, false) => {
-                    codes.push(self.folding(
-                        argument,
-                        reducer.take().expect("a twin has one reducer at most"),
-                    )?)
+        let (mut codes, mut members) = (Vec::new(), Members::default());
+        for (position, argument) in arguments.iter().enumerate() {
+            codes.push(match (argument, fact.callee) {
+                (Expr::Closure(closure), _) => {
+                    self.by_members(&mut members, |this| this.closure(group, closure, true))?
                 }
-            }
+                (_, Callee::Folding(folding)) if position == 1 => {
+                    self.by_members(&mut members, |this| this.folding(argument, folding()))?
+                }
+                _ if position == 0 => self.shared_out(argument)?,
+                _ => self.value(argument)?.code,
+            });
         }
+        self.guard("team", name, &codes.iter().map(String::as_str).collect::<Vec<_>>(), line);
 
         let result =
-            self.compute(&fact.ty, format!("team::{}<{group:?}>({})", name, codes.join(", ")));
-        if self.can_fail {
-            let failed = if is_uniform {
-                "context.failed".to_owned()
-            } else {
-                format!("team::any_failed<{group:?}>(context)")
-            };
-            self.line(format!("if ({failed}) return {{}};"));
+            self.compute(&fact.ty, format!("team::{name}<{group:?}>({})", codes.join(", ")));
+        // All threads check the corners alike, so they need not compare notes.
+        if name == "check_corners" {
+            self.line("if (context.failed) return {};");
+        } else {
+            self.leave_together(group, members.can_fail);
         }
-        self.can_fail |= could_fail;
         self.weight += super::control::LOOP_WEIGHT;
         Ok(result)
+    }
+
+    /// Lowers code that members run on their own, and notes what it does.
+    pub(super) fn by_members(
+        &mut self,
+        members: &mut Members,
+        lower: impl FnOnce(&mut Self) -> Flow<String>,
+    ) -> Flow<String> {
+        let outer = (mem::take(&mut self.can_fail), mem::take(&mut self.has_effects));
+        let code = lower(self);
+        members.can_fail |= self.can_fail;
+        members.has_effects |= self.has_effects;
+        self.can_fail |= outer.0;
+        self.has_effects |= outer.1;
+        code
+    }
+
+    pub(super) fn leave_together(&mut self, group: GroupKind, can_fail: bool) {
+        if can_fail {
+            self.line(format!("if (team::any_failed<{group:?}>(context)) return {{}};"));
+        }
     }
 
     /// A view as it is, or a range as a `Box`.
@@ -93,29 +114,40 @@ impl Lowering<'_> {
     }
 
     /// The identity of a reducer, and its other two methods as lambdas.
-    fn folding(&mut self, reducer: &Expr, methods: [Callee; 3]) -> Flow<String> {
+    pub(super) fn folding(&mut self, reducer: &Expr, folding: Folding) -> Flow<String> {
         let reducer = self.value(reducer)?;
         let reducer = self.address(&reducer);
         let reducer = self.compute(&reducer.ty, &reducer.code).code;
 
         let mut parts = Vec::new();
-        for (method, inputs) in methods.into_iter().zip([&[][..], &["value"], &["left", "right"]]) {
+        for (method, inputs) in
+            folding.methods.into_iter().zip([&[][..], &["value"], &["left", "right"]])
+        {
             let method = self.module.callee(method.function(), None)?;
             self.can_fail |= method.can_fail;
             let passed: String = inputs.iter().map(|input| format!(", {input}")).collect();
             let call = format!("{}(context, {reducer}{passed})", method.name);
             let declared: Vec<_> = inputs.iter().map(|input| format!("auto {input}")).collect();
-            parts.push(if inputs.is_empty() {
-                call
-            } else {
-                format!("[&]({}) SOKKO_INLINED {{ return {call}; }}", declared.join(", "))
+            let lambda = format!("[&]({}) SOKKO_INLINED {{ return {call}; }}", declared.join(", "));
+            parts.push(match inputs {
+                [] => call,
+                [_, _] if method.output.scalar().is_some() && !method.can_fail => {
+                    format!("known<Operation::{:?}>({lambda})", folding.operation)
+                }
+                _ => lambda,
             });
         }
         Ok(parts.join(", "))
     }
 
-    /// Declares a closure as a lambda, with its own variables, and gives its name.
-    fn closure(&mut self, group: GroupKind, closure: &Closure) -> Flow<String> {
+    /// Declares a closure as a lambda, with its own variables, and gives its name. A loop's inputs
+    /// are [adapted](crate::kernel::Module::adapted).
+    pub(super) fn closure(
+        &mut self,
+        group: GroupKind,
+        closure: &Closure,
+        is_of_loop: bool,
+    ) -> Flow<String> {
         let (facts, name) = (&self.function.facts, self.fresh("closure"));
         let inputs: Vec<_> = closure.parameters.iter().map(|_| self.fresh("input")).collect();
         let outer =
@@ -126,7 +158,7 @@ impl Lowering<'_> {
         let bound =
             closure.parameters.iter().zip(&inputs).try_for_each(|((pattern, fact), input)| {
                 let ty = &facts[*fact].ty;
-                let code = self.module.adapted(ty, input);
+                let code = if is_of_loop { self.module.adapted(ty, input) } else { input.clone() };
                 let input = self.compute(ty, code);
                 self.bind(pattern, Operand { storage: Storage::Fixed, ..input })
             });

@@ -78,6 +78,7 @@ const GUARDS: &[Guard] = &[
     always("integer", &["clamp"], "integer::less($2, $1)", "min > max"),
     always("real", &["clamp"], "!($1 <= $2)", "min > max, or either was NaN"),
     always("option", &["unwrap"], "!$0.some", "called `Option::unwrap()` on a `None` value"),
+    always("team", &["update_chunks"], "$1 == 0", "a chunk has at least one element"),
     overflow(&["add"], "integer::overflowing_add($0, $1).second", ADD_OVERFLOW),
     overflow(
         &["sub"],
@@ -132,8 +133,13 @@ impl Lowering<'_> {
         line: u32,
     ) -> Flow {
         let (output, mut receiver) = (&fact.ty, self.peeled_place(&arguments[0])?);
+        if matches!(receiver.ty, Ty::Tile(..))
+            || matches!((&receiver.ty, output), (Ty::Group(_), Ty::Tile(..)))
+        {
+            return self.tile_method(name, fact, receiver, &arguments[1..]);
+        }
         if let Ty::Group(group) = receiver.ty {
-            return self.collective(group, name, fact, &arguments[1..]);
+            return self.collective(group, name, fact, &arguments[1..], line);
         }
         if receiver.ty.scalar().is_some() || name.starts_with("unwrap") {
             receiver = self.settle(receiver);
@@ -181,7 +187,7 @@ impl Lowering<'_> {
             (Ty::Option(_), ..) => "option",
             (Ty::View(..), ..) => "view",
             (Ty::Atomic(_), ..) => "atomic",
-            (Ty::Record(_) | Ty::Reference(_) | Ty::Group(_), ..) => {
+            (Ty::Record(_) | Ty::Reference(_) | Ty::Group(_) | Ty::Tile(..), ..) => {
                 return self.unsupported("a `Deref` impl");
             }
         };
@@ -201,11 +207,9 @@ impl Lowering<'_> {
             [receiver].into_iter().chain(arguments).map(|operand| operand.code.as_str()).collect();
         self.guard(namespace, name, &operands, line);
         let call = format!("{namespace}::{name}({})", operands.join(", "));
-        let call = if matches!(namespace, "cell" | "atomic") && name != "read_unchecked" {
-            self.once(call)
-        } else {
-            call
-        };
+        let shares_memory = matches!(namespace, "cell" | "atomic");
+        self.has_effects |= shares_memory;
+        let call = if shares_memory && name != "read_unchecked" { self.once(call) } else { call };
 
         // The prelude cannot know how rustc lays a tuple out, so it returns a `Pair`.
         if name.starts_with("overflowing_") || name == "sin_cos" {

@@ -11,6 +11,7 @@ mod intrinsic;
 mod operator;
 mod pattern;
 mod place;
+mod tile;
 
 use std::fmt::Write;
 
@@ -102,6 +103,7 @@ struct Lowering<'a> {
     joins: FxHashMap<usize, control::Join>,
     names: usize,
     can_fail: bool,
+    has_effects: bool,
     weight: usize,
 }
 
@@ -123,6 +125,7 @@ pub fn function(
         joins: FxHashMap::default(),
         names: 0,
         can_fail: false,
+        has_effects: false,
         weight: 0,
     };
 
@@ -140,12 +143,13 @@ pub fn function(
         lowering.line("return {};");
     }
 
-    let Lowering { declarations, statements, can_fail, weight, .. } = lowering;
+    let Lowering { declarations, statements, can_fail, has_effects, weight, .. } = lowering;
     let emitted = Emitted {
         name: String::new(),
         parameters,
         output: function.output.clone(),
         can_fail,
+        has_effects,
         weight,
     };
     Ok(Lowered { signature, body: declarations + &statements, emitted })

@@ -1,8 +1,11 @@
-//! `#[derive(Value)]` and `#[derive(Element)]`.
+//! The derives of `Value`, `Element` and `RadixKey`.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, Error, Fields, Generics, Result, parse_quote, spanned::Spanned};
+use syn::{
+    Data, DeriveInput, Error, Fields, Generics, Result, WherePredicate, parse_quote,
+    parse_quote_spanned, spanned::Spanned,
+};
 
 use crate::body::member_name;
 
@@ -57,6 +60,47 @@ pub fn element(item: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe impl #parameters ::sokko::Element for #name #arguments #clause {
             const ZERO: Self = Self { #(#zeros),* };
+        }
+    })
+}
+
+pub fn radix_key(item: &DeriveInput) -> Result<TokenStream> {
+    syn::custom_keyword!(skip);
+
+    let (fields, name) = (fields_of(item)?, &item.ident);
+    let (mut types, mut members) = (Vec::new(), Vec::new());
+    for (field, member) in fields.iter().zip(fields.members()) {
+        match field.attrs.iter().find(|attribute| attribute.path().is_ident("radix_key")) {
+            Some(attribute) => _ = attribute.parse_args::<skip>()?,
+            None => {
+                types.push(&field.ty);
+                members.push(member);
+            }
+        }
+    }
+    let key = quote!(::sokko::__private::RadixKey);
+    let mut generics = item.generics.clone();
+    let bounds =
+        types.iter().map(|ty| -> WherePredicate { parse_quote_spanned!(ty.span()=> #ty: #key) });
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(bounds.chain([parse_quote!(Self: ::sokko::Value)]));
+    let (parameters, arguments, clause) = generics.split_for_impl();
+
+    let parts = members.iter().enumerate().map(|(position, member)| {
+        let later = &types[position + 1..];
+        quote!(::sokko::__private::field_bits(self.#member, const { 0 #(+ <#later as #key>::WIDTH)* }, start))
+    });
+    Ok(quote! {
+        #[::sokko::kernel]
+        #[automatically_derived]
+        impl #parameters #key for #name #arguments #clause {
+            const WIDTH: u32 = 0 #(+ <#types as #key>::WIDTH)*;
+
+            fn bits_from(self, start: u32) -> u32 {
+                0 #(| #parts)*
+            }
         }
     })
 }

@@ -6,7 +6,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Block, Error, FnArg, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Pat,
+    Attribute, Block, Error, FnArg, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Meta, Pat,
     ReceiverKind, Result, ReturnType, Signature, TraitItem, Type, parse_quote, spanned::Spanned,
     visit_mut::VisitMut,
 };
@@ -61,6 +61,7 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
 }
 
 /// Turns a trait that lists built-in methods into their twins. A constant of its name lists them.
+/// `#[defined_by(Type)]` on a method replaces `Intrinsic`.
 pub fn intrinsics(mut definition: ItemTrait) -> TokenStream {
     let mut names = Vec::new();
     for item in &mut definition.items {
@@ -68,7 +69,12 @@ pub fn intrinsics(mut definition: ItemTrait) -> TokenStream {
             && method.default.is_none()
         {
             names.push(method.sig.ident.to_string());
-            method.sig = twin_signature(&method.sig, quote!(::sokko::__private::Intrinsic));
+            let definition =
+                match method.attrs.pop_if(|attribute| attribute.path().is_ident("defined_by")) {
+                    Some(Attribute { meta: Meta::List(list), .. }) => list.tokens,
+                    _ => quote!(::sokko::__private::Intrinsic),
+                };
+            method.sig = twin_signature(&method.sig, definition);
             method.default = Some(parse_quote!({ ::sokko::__private::conjure() }));
         }
     }

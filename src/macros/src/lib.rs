@@ -50,6 +50,12 @@ pub fn derive_element(item: TokenStream) -> TokenStream {
     finish(syn::parse(item).and_then(|item| derive::element(&item)))
 }
 
+/// Orders a struct by its fields, the first most significant, leaving out any `#[radix_key(skip)]`.
+#[proc_macro_derive(RadixKey, attributes(radix_key))]
+pub fn derive_radix_key(item: TokenStream) -> TokenStream {
+    finish(syn::parse(item).and_then(|item| derive::radix_key(&item)))
+}
+
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn intrinsics(_options: TokenStream, item: TokenStream) -> TokenStream {

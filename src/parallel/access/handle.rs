@@ -140,6 +140,12 @@ handle!(Reader);
 handle!(Writer, true);
 
 impl<T, const R: usize> Writer<'_, T, R> {
+    /// The same elements, for reading.
+    #[inline(always)]
+    pub fn reader(&self) -> Reader<'_, T, R> {
+        Reader(self.0)
+    }
+
     /// A copy that the compiler can keep in registers.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Writer<'_, T, R> {
@@ -152,6 +158,15 @@ impl<T, const R: usize> Writer<'_, T, R> {
     pub(crate) unsafe fn element(&mut self, index: [usize; R]) -> &mut T {
         // SAFETY: the caller vouches for the index.
         unsafe { &mut *self.0.data.add(self.0.layout.offset(index)) }
+    }
+}
+
+impl<T> Writer<'_, T, 1> {
+    /// # Safety
+    /// The part is within the extents.
+    #[inline(always)]
+    pub(crate) unsafe fn part(&mut self, start: usize, length: usize) -> Writer<'_, T, 1> {
+        super::pieces::piece(&self.0, [start], Layout::strided([length], self.0.layout.strides))
     }
 }
 
@@ -190,6 +205,12 @@ pub trait ReaderMethods<T, const R: usize> {
     fn read_unchecked(&self, index: impl Subscript<R>) -> T;
 }
 built_in!(['a, T, const R: usize] ReaderMethods<T, R> => Reader<'a, T, R>);
+
+#[intrinsics]
+pub trait WriterMethods<T, const R: usize> {
+    fn reader(&self) -> Reader<'_, T, R>;
+}
+built_in!(['a, T, const R: usize] WriterMethods<T, R> => Writer<'a, T, R>);
 
 macro_rules! indexed {
     ($($name:ident)*) => {$(

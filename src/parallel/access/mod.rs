@@ -28,7 +28,7 @@ pub mod methods {
     pub use super::{
         accumulate::AccumulatorMethods,
         atomic::AtomicMethods,
-        handle::{ReaderMethods, ShapeMethods},
+        handle::{ReaderMethods, ShapeMethods, WriterMethods},
         shared::{ScattererMethods, UncheckedMethods},
     };
 }

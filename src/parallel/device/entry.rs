@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    kernel::{Emitted, GroupKind, Module, Ty, identifier},
+    kernel::{Emitted, GroupKind, Module, Ty, identifier, is_library},
     parallel::operand::{Mode, Operand, Packed, ScratchSpace},
     space::{Generated, KernelSource},
     view::Raw,
@@ -150,12 +150,19 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     let name = identifier(&site.label.unwrap_or(header).replace([' ', '-'], "_"), 0) + "_kernel";
     let parameters: String =
         parameters.iter().map(|parameter| format!(",\n    {parameter}")).collect();
-    let (definitions, checks) = module.finish();
-    let threads = plan
-        .league()
-        .map_or(String::new(), |league| format!("#define SOKKO_THREADS {}\n", league.team_threads));
+    let (definitions, mut checks, needs) = module.finish();
+    for check in checks.iter_mut().filter(|check| is_library(check.file)) {
+        (check.file, check.line) = (site.file, site.line);
+    }
+    let (settings, workspace_bytes) =
+        plan.league().map(|league| league.settings(&needs)).unwrap_or_default();
+    let includes: String = [header]
+        .iter()
+        .chain(&needs.headers)
+        .map(|header| format!("#include \"{header}.hpp\"\n"))
+        .collect();
     let code = format!(
-        "{threads}#include \"{header}.hpp\"\n\nnamespace sokko {{\n\n{definitions}\
+        "{settings}{includes}\nnamespace sokko {{\n\n{definitions}\
          extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) {name}(\n    Control control,\n    {range} range{parameters}) {{\n  \
          Context context{{control, false}};\n{statements}{epilogue}}}\n\n}}  // namespace sokko\n"
     );
@@ -164,6 +171,7 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         label: site.label,
         checks,
         may_start_early,
+        workspace_bytes,
     })
 }
 
@@ -231,7 +239,7 @@ impl Entry {
             let extents: Vec<_> = scratch.extents.iter().map(usize::to_string).collect();
             self.line(format!("{name}_place.extents = {{{{{}}}}};", extents.join(", ")));
         }
-        let memory = if place.is_shared { "team::dynamic_shared" } else { "range.own_scratch()" };
+        let memory = if place.is_shared { "team::shared_scratch()" } else { "range.own_scratch()" };
         write!(self.prologue, "auto {name} = team::scratch<{element}>({memory}, {name}_place); ")
             .unwrap();
     }

@@ -4,6 +4,8 @@ use smallvec::SmallVec;
 
 use super::Pattern;
 use crate::{
+    error::{Error, ErrorKind, Result},
+    kernel::Needs,
     parallel::{
         launch::Launch,
         operand::{Operand, ScratchSpace},
@@ -16,6 +18,8 @@ use crate::{
 const RESERVED_SHARED_BYTES: usize = 16 << 10;
 /// All teams that run at a time have this much scratch in device memory, unless one needs more.
 const LARGE_SCRATCH_BYTES: usize = 1 << 30;
+
+const NARROWEST_WARP: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -89,6 +93,32 @@ impl League {
             large_bytes,
         }
     }
+
+    /// The macros that `kernels/team.hpp` is compiled with, and the bytes of all workspaces.
+    pub fn settings(&self, needs: &Needs) -> (String, usize) {
+        let Needs { team_bytes, bytes_per_warp, .. } = needs;
+        let macros = format!(
+            "#define SOKKO_THREADS {}\n#define SOKKO_TEAM_WORKSPACE {team_bytes}\n#define SOKKO_WARP_WORKSPACE {bytes_per_warp}\n",
+            self.team_threads
+        );
+        (macros, team_bytes + self.team_threads.div_ceil(NARROWEST_WARP) * bytes_per_warp)
+    }
+}
+
+/// A block's dynamic shared memory.
+pub fn shared_bytes(scratch: u32, workspace: usize, device: &Properties) -> Result<u32> {
+    /// For what the warps of a block show each other.
+    const LEAST_RESERVED_BYTES: usize = 4 << 10;
+
+    let most = device.shared_bytes - LEAST_RESERVED_BYTES;
+    if scratch as usize + workspace > most {
+        let message = format!(
+            "its tiles need {workspace} bytes of shared memory and its scratch {scratch}, but this GPU has {most}; \
+             use smaller tiles, or `large_scratch`"
+        );
+        return Err(Error::unplaced(ErrorKind::TooLarge, message));
+    }
+    Ok(scratch + workspace as u32)
 }
 
 /// Whether a kernel is compiled for these extents. Few programs use many different powers of two.

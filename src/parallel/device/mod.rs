@@ -189,10 +189,16 @@ fn enqueue<'a>(
     let addresses = addresses.map(|address| address.map_or(0, |address| address as usize));
     let (kernel, mut packer) = (stream.kernel(&plan.key(), || generate(plan))?, Packer::new());
     let parameters = pack(&mut packer, plan, addresses)?;
+    let mut grid = plan.grid();
+    grid.shared_bytes = league::shared_bytes(
+        grid.shared_bytes,
+        kernel.workspace_bytes,
+        stream.device().properties(),
+    )?;
 
     accept();
     // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
     // kept until the kernel has written it.
-    unsafe { stream.submit(Task::Launch { kernel, grid: plan.grid(), parameters }, &touches) }?;
+    unsafe { stream.submit(Task::Launch { kernel, grid, parameters }, &touches) }?;
     Ok(mailbox)
 }

@@ -151,6 +151,11 @@ inline unsigned __shfl(unsigned word, int lane, int width) {
       word)[threadIdx.x % stand_in::WARP_WIDTH / width * width + (lane & (width - 1))];
 }
 
+inline unsigned __shfl_up(unsigned word, unsigned distance, int width) {
+  const unsigned lane = threadIdx.x % width;
+  return __shfl(word, lane < distance ? lane : lane - distance, width);
+}
+
 inline unsigned long long __ballot(int vote) {
   const stand_in::Word* votes = stand_in::wait(stand_in::Scope::Warp, vote != 0);
   unsigned long long mask = 0;

@@ -1,5 +1,7 @@
 //! The rows of the benchmark, and the speed-up that each is meant to reach.
 
+mod case;
+mod collectives;
 pub mod timing;
 mod workloads;
 
@@ -28,6 +30,11 @@ const fn kokkos(bar: f64) -> Bar {
     ("kokkos", bar)
 }
 
+/// A collective, which is compared with CUB's on a GPU.
+const fn cub(id: &'static str, workload: fn(&Space) -> case::Built, bar: f64) -> Row {
+    Row { id, workload, on_gpu: ("cub", bar), on_cpu: None }
+}
+
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
     Row { id: "triad", workload: workloads::triad, on_gpu: kokkos(0.99), on_cpu: Some(kokkos(1.0)) },
@@ -42,4 +49,37 @@ pub const ROWS: &[Row] = &[
     Row { id: "dual-patch", workload: workloads::dual::<100>, on_gpu: kokkos(200.0), on_cpu: None },
     Row { id: "team-matvec", workload: workloads::team_matvec, on_gpu: kokkos(1.0), on_cpu: Some(kokkos(1.0)) },
     Row { id: "team-matmul", workload: workloads::team_matmul, on_gpu: kokkos(1.0), on_cpu: Some(kokkos(1.0)) },
+    cub("rank-8", collectives::rank_8::<8>, 2.0),
+    cub("rank-8-two-valued", collectives::rank_8::<1>, 1.0),
+    cub("rank-8-equal", collectives::rank_8::<0>, 1.0),
+    cub("rank-8-blocked", collectives::rank_8_blocked, 1.0),
+    cub("rank-5", collectives::rank_5::<5>, 1.3),
+    cub("rank-5-two-valued", collectives::rank_5::<1>, 1.0),
+    cub("rank-5-equal", collectives::rank_5::<0>, 1.0),
+    cub("rank-8-unordered", collectives::rank_8_unordered::<8>, 2.3),
+    cub("rank-8-unordered-two-valued", collectives::rank_8_unordered::<1>, 1.0),
+    cub("rank-8-unordered-equal", collectives::rank_8_unordered::<0>, 1.0),
+    cub("block-copy", collectives::block_copy, 1.0),
+    cub("block-copy-transposed", collectives::block_copy_transposed, 1.0),
+    cub("block-copy-guarded", collectives::block_copy_guarded, 1.0),
+    cub("block-exchange", collectives::block_exchange, 1.0),
+    cub("block-reduce", collectives::block_reduce, 1.0),
+    cub("block-scan", collectives::block_scan, 1.0),
+    cub("block-radix-sort", collectives::block_radix_sort, 1.0),
+    cub("block-radix-sort-pairs", collectives::block_radix_sort_pairs, 1.0),
+    cub("block-merge-sort", collectives::block_merge_sort, 1.0),
+    cub("block-histogram", collectives::block_histogram, 1.0),
+    cub("block-discontinuity", collectives::block_discontinuity, 1.0),
+    cub("block-difference", collectives::block_difference, 1.0),
+    cub("block-shuffle", collectives::block_shuffle, 1.0),
+    cub("block-run-length", collectives::block_run_length, 1.0),
+    cub("warp-copy", collectives::warp_copy, 1.0),
+    cub("warp-exchange", collectives::warp_exchange, 1.0),
+    cub("warp-reduce", collectives::warp_reduce, 1.0),
+    cub("warp-scan", collectives::warp_scan, 1.0),
+    cub("warp-segmented-reduce", collectives::warp_segmented_reduce, 1.0),
+    cub("warp-segmented-scan", collectives::warp_segmented_scan, 1.0),
+    cub("warp-shuffle", collectives::warp_shuffle, 1.0),
+    cub("warp-ballot", collectives::warp_ballot, 1.0),
+    cub("warp-merge-sort", collectives::warp_merge_sort, 1.0),
 ];

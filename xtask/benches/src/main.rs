@@ -65,7 +65,7 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
         .and_then(|mut copy| Ok(copy.bytes().unwrap_or(0) as f64 / median_micros(&mut *copy)?))?;
     println!("\n{space}: {}, copying at {:.0} GB/s", space.description(), bytes_per_micro / 1e3);
     println!(
-        "{:<12}{:>12}{:>12}{:>12}{:>12}{:>10}  bar",
+        "{:<28}{:>12}{:>12}{:>12}{:>12}{:>10}  bar",
         "id", "sokko us", "kokkos us", "cub us", "floor us", "speed-up"
     );
 
@@ -76,12 +76,13 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
         let mut peers = BTreeMap::from_iter(
             workload.bytes().map(|bytes| ("floor", bytes as f64 / bytes_per_micro)),
         );
+        let checksum = workload.checksum()?;
         drop(workload);
         space.release_memory()?;
 
         for peer in PEERS {
             peers.extend(
-                time_peer(&options.peers.join(format!("{peer}-{kind}")), row.id)?
+                time_peer(&options.peers.join(format!("{peer}-{kind}")), row.id, checksum)?
                     .map(|micros| (peer, micros)),
             );
         }
@@ -92,7 +93,7 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
     Ok(())
 }
 
-fn time_peer(program: &Path, id: &str) -> Result<Option<f64>> {
+fn time_peer(program: &Path, id: &str, checksum: Option<u64>) -> Result<Option<f64>> {
     if !program.exists() {
         return Ok(None);
     }
@@ -107,7 +108,11 @@ fn time_peer(program: &Path, id: &str) -> Result<Option<f64>> {
         program.display(),
         String::from_utf8_lossy(&output.stderr)
     );
-    Ok(String::from_utf8(output.stdout)?.lines().next_back().map(str::parse).transpose()?)
+    let printed = String::from_utf8(output.stdout)?;
+    let Some(line) = printed.lines().next_back() else { return Ok(None) };
+    let (micros, theirs) = line.split_once(' ').unwrap_or((line, ""));
+    ensure!(theirs.parse().ok() == checksum, "{} has other results for {id}", program.display());
+    Ok(Some(micros.parse()?))
 }
 
 fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {
@@ -121,7 +126,7 @@ fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {
         None => (String::new(), "not judged"),
     };
     println!(
-        "{id:<12}{micros:>12.2}{:>12}{:>12}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
+        "{id:<28}{micros:>12.2}{:>12}{:>12}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
         time("kokkos"),
         time("cub"),
         time("floor")

@@ -13,6 +13,9 @@ pub trait Workload {
 
     fn is_right(&self) -> sokko::Result<bool>;
 
+    /// What a peer's checksum must be, where both give the very same numbers.
+    fn checksum(&self) -> sokko::Result<Option<u64>>;
+
     /// How many operations one run holds; times are for one.
     fn operations(&self) -> u32;
 

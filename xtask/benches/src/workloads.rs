@@ -2,7 +2,7 @@
 
 use sokko::{Result, prelude::*};
 
-use crate::timing::Workload;
+use crate::case::{Built, Case, case, random_bits};
 
 const SMALL: usize = 1 << 14;
 const SQUARE_SIDE: usize = 8192;
@@ -14,72 +14,6 @@ fn large(space: &Space) -> usize {
 
 fn cube_side(space: &Space) -> usize {
     if space.is_gpu() { 512 } else { 384 }
-}
-
-struct Case<Data> {
-    space: Space,
-    data: Data,
-    prepare: fn(&mut Data) -> Result<()>,
-    run: fn(&Space, &mut Data) -> Result<()>,
-    is_right: fn(&Space, &Data) -> Result<bool>,
-    operations: u32,
-    bytes: Option<usize>,
-}
-
-fn case<Data>(
-    space: &Space,
-    data: Data,
-    run: fn(&Space, &mut Data) -> Result<()>,
-    is_right: fn(&Space, &Data) -> Result<bool>,
-) -> Case<Data> {
-    Case {
-        space: space.clone(),
-        data,
-        prepare: |_| Ok(()),
-        run,
-        is_right,
-        operations: 1,
-        bytes: None,
-    }
-}
-
-impl<Data: 'static> Case<Data> {
-    fn moving(self, bytes: usize) -> Built {
-        Ok(Box::new(Self { bytes: Some(bytes), ..self }))
-    }
-}
-
-impl<Data> Workload for Case<Data> {
-    fn prepare(&mut self) -> Result<()> {
-        (self.prepare)(&mut self.data)
-    }
-
-    fn run(&mut self) -> Result<()> {
-        (self.run)(&self.space, &mut self.data)
-    }
-
-    fn is_right(&self) -> Result<bool> {
-        (self.is_right)(&self.space, &self.data)
-    }
-
-    fn operations(&self) -> u32 {
-        self.operations
-    }
-
-    fn bytes(&self) -> Option<usize> {
-        self.bytes
-    }
-}
-
-type Built = Result<Box<dyn Workload>>;
-
-/// SplitMix64's output function, as in the peers.
-#[kernel]
-fn random_bits(position: usize) -> u64 {
-    let mut bits = (position as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
 }
 
 #[kernel]

@@ -23,6 +23,7 @@ pub(super) struct Corners {
 
 pub(super) fn is_loop(call: &ExprMethodCall) -> bool {
     LOOPS.iter().any(|name| call.method == name)
+        && call.args.len() > 1
         && matches!(call.args.last(), Some(Expr::Closure(closure)) if !closure.inputs.is_empty())
 }
 

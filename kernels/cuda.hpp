@@ -9,7 +9,7 @@ namespace sokko {
 constexpr int WARP_WIDTH = 32;
 
 // One bit for each lane of a warp.
-using LaneMask = unsigned long long;
+using LaneMask = unsigned;
 
 // All lanes of the warp must make these calls together.
 namespace warp {
@@ -24,7 +24,23 @@ SOKKO_FUNCTION unsigned read_earlier_lane(unsigned word, int distance) {
   return __shfl_up_sync(ALL_LANES, word, distance);
 }
 
+// Adds that lane's word unless the lane is before `first`, which the shuffle tells for free.
+SOKKO_FUNCTION unsigned add_earlier_lane(unsigned word, int distance, unsigned first) {
+  asm volatile(
+      "{ .reg .u32 earlier; .reg .pred counts; shfl.sync.up.b32 earlier|counts, %0, %1, %2, -1;"
+      "  @counts add.u32 %0, %0, earlier; }"
+      : "+r"(word)
+      : "r"(distance), "r"(first));
+  return word;
+}
+
 SOKKO_FUNCTION LaneMask ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
+
+// Of a mask that is not empty. Counting leading zeros takes two more instructions.
+SOKKO_FUNCTION unsigned last_lane(LaneMask lanes) {
+  asm("bfind.u32 %0, %0;" : "+r"(lanes));
+  return lanes;
+}
 
 // The lanes whose `number`, which has this many bits, equals this lane's.
 //
@@ -55,9 +71,8 @@ SOKKO_FUNCTION LaneMask agreeing(unsigned number) {
   return lanes;
 }
 
-#if __CUDA_ARCH__ >= 800
-#define SOKKO_WARP_FOLDS_INTEGERS
-
+#define SOKKO_WARP_FOLDS_WORDS (__CUDA_ARCH__ >= 800)
+#if SOKKO_WARP_FOLDS_WORDS
 template <class T>
 SOKKO_FUNCTION T sum(T number) {
   return __reduce_add_sync(ALL_LANES, number);
@@ -77,18 +92,6 @@ SOKKO_FUNCTION void barrier() { __syncwarp(); }
 
 }  // namespace warp
 
-// The low or the high 16 bits.
-SOKKO_FUNCTION unsigned half_of(unsigned word, unsigned half) {
-  return __byte_perm(word, 0, 0x4410 + 0x22 * half);
-}
-
-// A kernel that may be started early calls this before it touches memory.
-SOKKO_FUNCTION void await_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
 // Hides a value from NVRTC's optimiser, at no cost in machine code. See `integer::hidden`.
 SOKKO_FUNCTION unsigned opaque(unsigned bits) {
   asm("" : "+r"(bits));
@@ -98,6 +101,31 @@ SOKKO_FUNCTION unsigned opaque(unsigned bits) {
 SOKKO_FUNCTION unsigned long long opaque(unsigned long long bits) {
   asm("" : "+l"(bits));
   return bits;
+}
+
+// Keeps the terms of an address in shared memory from being mixed with those added later.
+template <class T>
+SOKKO_FUNCTION T* settled(T* shared) {
+  unsigned address = __cvta_generic_to_shared(shared);
+  asm("" : "+r"(address));
+  return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+SOKKO_FUNCTION void end_thread() {
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
+// The low half of `low`, and above it the low or the high half of `word`.
+SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) {
+  return opaque(__byte_perm(low, word, 0x5410 + 0x2200 * half));
+}
+
+// A kernel that may be started early calls this before it touches memory.
+SOKKO_FUNCTION void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 // For a loop that waits on another block.

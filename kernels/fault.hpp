@@ -53,7 +53,7 @@ struct Failed {
 struct Context {
   Control control;
   bool failed;
-  // Which of two buffers `tile::share` used last.
+  // The offset of the buffer that `tile::next_buffer` gave last.
   u32 turn;
 
   SOKKO_FUNCTION Failed fail(u32 check, usize label = 0, u32 axis = 0, usize index = 0,

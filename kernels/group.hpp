@@ -38,14 +38,19 @@ struct Lanes {
     return read_lane(value, 0);
   }
 
+  template <class T>
+  static constexpr bool IS_WORD = IS_SAME<T, u32> || IS_SAME<T, i32>;
+  template <class T, class Combine>
+  static constexpr bool FOLDS_AT_ONCE =
+      SOKKO_WARP_FOLDS_WORDS && IS_WORD<T> && OPERATION_OF<Combine> != Operation::Other;
+
   template <class T, class Combine>
   static SOKKO_FUNCTION T fold(T value, Combine combine) {
     constexpr Operation OPERATION = OPERATION_OF<Combine>;
-#ifdef SOKKO_WARP_FOLDS_INTEGERS
-    if constexpr (IS_SAME<T, u32> || IS_SAME<T, i32>) {
-      if constexpr (OPERATION == Operation::Sum) return warp::sum(value);
-      if constexpr (OPERATION == Operation::Min) return warp::min(value);
-      if constexpr (OPERATION == Operation::Max) return warp::max(value);
+#if SOKKO_WARP_FOLDS_WORDS
+    if constexpr (FOLDS_AT_ONCE<T, Combine>) {
+      if (OPERATION == Operation::Sum) return warp::sum(value);
+      return OPERATION == Operation::Min ? warp::min(value) : warp::max(value);
     }
 #endif
 #pragma unroll
@@ -58,13 +63,17 @@ struct Lanes {
     return value;
   }
 
-  // The fold of this member's value and those of the `reach` members before it.
+  // The fold of the values of the members from `first` up to this one.
   template <class T, class Combine>
-  static SOKKO_FUNCTION T inclusive(T value, Combine combine, u32 reach = member()) {
+  static SOKKO_FUNCTION T inclusive(T value, Combine combine, u32 first = 0) {
 #pragma unroll
     for (int distance = 1; distance < WARP_WIDTH; distance *= 2) {
-      const T earlier = read_earlier_lane(value, distance);
-      if (reach >= distance) value = combine(earlier, value);
+      if constexpr (IS_WORD<T> && OPERATION_OF<Combine> == Operation::Sum) {
+        value = warp::add_earlier_lane(value, distance, first);
+      } else {
+        const T earlier = read_earlier_lane(value, distance);
+        if (member() - first >= distance) value = combine(earlier, value);
+      }
     }
     return value;
   }

@@ -27,7 +27,18 @@ SOKKO_FUNCTION unsigned read_earlier_lane(unsigned word, int distance) {
   return __shfl_up(word, distance, WARP_WIDTH);
 }
 
+// Adds that lane's word unless the lane is before `first`.
+SOKKO_FUNCTION unsigned add_earlier_lane(unsigned word, int distance, unsigned first) {
+  const unsigned earlier = read_earlier_lane(word, distance);
+  return threadIdx.x % WARP_WIDTH >= first + distance ? word + earlier : word;
+}
+
+#define SOKKO_WARP_FOLDS_WORDS 0
+
 SOKKO_FUNCTION LaneMask ballot(bool vote) { return __ballot(vote); }
+
+// Of a mask that is not empty.
+SOKKO_FUNCTION unsigned last_lane(LaneMask lanes) { return 63 - __clzll(lanes); }
 
 // The lanes whose `number`, which has this many bits, equals this lane's.
 template <unsigned BITS>
@@ -50,8 +61,18 @@ SOKKO_FUNCTION void barrier() {
 
 }  // namespace warp
 
-// The low or the high 16 bits.
-SOKKO_FUNCTION unsigned half_of(unsigned word, unsigned half) { return word >> 16 * half & 0xffff; }
+template <class T>
+SOKKO_FUNCTION T* settled(T* shared) {
+  return shared;
+}
+
+// Only a saving, so here the thread returns through its callers.
+SOKKO_FUNCTION void end_thread() {}
+
+// The low half of `low`, and above it the low or the high half of `word`.
+SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) {
+  return (low & 0xffff) | word >> 16 * half << 16;
+}
 
 // HIP starts no kernel early.
 SOKKO_FUNCTION void await_earlier_kernels() {}

@@ -11,13 +11,15 @@
 namespace sokko {
 namespace team {
 
-// Holds the collectives' workspace for the team, one for each warp, and then scratch.
+// For the collectives, two buffers and a workspace for the team and one for each warp. Then
+// scratch.
 extern __shared__ u128 dynamic_shared[];
 
+SOKKO_FUNCTION u8* buffers() { return reinterpret_cast<u8*>(dynamic_shared); }
+SOKKO_FUNCTION u8* workspace() { return buffers() + 2 * SOKKO_TEAM_BUFFER; }
 SOKKO_FUNCTION u8* warp_workspace(u32 warp) {
-  return reinterpret_cast<u8*>(dynamic_shared) + SOKKO_TEAM_WORKSPACE + warp * SOKKO_WARP_WORKSPACE;
+  return workspace() + SOKKO_TEAM_WORKSPACE + warp * SOKKO_WARP_WORKSPACE;
 }
-
 SOKKO_FUNCTION u8* shared_scratch() { return warp_workspace(BLOCK_WARPS); }
 
 template <int RANK>
@@ -77,6 +79,13 @@ SOKKO_FUNCTION bool any_failed(Context& context) {
   return context.failed = Group::any(context.failed);
 }
 
+// Called by a whole team that has failed. Where no one waits for its result it stops on the spot,
+// and the code that follows a check then need not allow for the other outcome.
+SOKKO_FUNCTION Failed leave(Failed) {
+  if (!SOKKO_TEAMS_REDUCE) end_thread();
+  return {};
+}
+
 // Runs `effect` on one thread, after all that came before and before all that follows.
 template <class Group, class Effect>
 SOKKO_FUNCTION auto single(Effect effect) {
@@ -101,13 +110,20 @@ SOKKO_FUNCTION auto with_copy(T* element, Change change) {
 template <class Group, int RANK, class Body>
 SOKKO_FUNCTION void share_out(Box<RANK> box, Body body, usize first_round = 0) {
   const usize count = box.count();
-  const usize full_rounds = count / Group::MEMBERS;
-  __builtin_assume(Group::member() < Group::MEMBERS);
+  if constexpr (IS_SAME<Group, Warps>) {
+    // The shuffle shows the compiler that the lanes stay together.
+    const u32 warp = read_lane(Warps::member(), 0);
+#pragma unroll 1
+    for (usize position = warp; position < count; position += Warps::MEMBERS) body(box[position]);
+  } else {
+    const usize full_rounds = count / Group::MEMBERS;
+    __builtin_assume(Group::member() < Group::MEMBERS);
 #pragma unroll 4
-  for (usize round = first_round; round < full_rounds; ++round)
-    body(box[round * Group::MEMBERS + Group::member()]);
-  const usize last = full_rounds * Group::MEMBERS + Group::member();
-  if (count % Group::MEMBERS != 0 && last < count) body(box[last]);
+    for (usize round = first_round; round < full_rounds; ++round)
+      body(box[round * Group::MEMBERS + Group::member()]);
+    const usize last = full_rounds * Group::MEMBERS + Group::member();
+    if (count % Group::MEMBERS != 0 && last < count) body(box[last]);
+  }
 }
 
 template <class Group, int RANK, class Body>

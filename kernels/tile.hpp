@@ -35,6 +35,17 @@ struct WarpStriped {
   }
 };
 
+// Where no call in a kernel can make a partial tile, the code for those is not even compiled.
+template <u32 SIZE>
+struct Length {
+  // A function that fails returns the default, which must not hide that some tile is always full.
+  u32 count = SIZE;
+
+  Length() = default;
+  SOKKO_FUNCTION Length(u32 count) : count(count) {}
+  SOKKO_FUNCTION operator u32() const { return SOKKO_PARTIAL_TILES ? count : SIZE; }
+};
+
 // Items past the length hold some value that nothing depends on.
 template <class T, u32 THREAD_COUNT, u32 ITEM_COUNT, class Arranged>
 struct Tile {
@@ -48,8 +59,12 @@ struct Tile {
   template <class Wanted>
   static constexpr bool IS = ITEMS == 1 || IS_SAME<Arranged, Wanted>;
 
-  u32 length;
+  Length<SIZE> length;
   Array<T, ITEMS> items;
+
+  // Only a function that fails returns this, and zeros would be set up on its other path too.
+  SOKKO_FUNCTION Tile() {}
+  SOKKO_FUNCTION Tile(u32 length, Array<T, ITEMS> items = {}) : length(length), items(items) {}
 
   // The threads of the group beyond the tile's own have positions past its end.
   template <class Group>
@@ -67,7 +82,7 @@ struct Tile {
   // Whether every item of every thread counts.
   template <class Group>
   static SOKKO_FUNCTION bool is_full(u32 length) {
-    return THREADS == Group::MEMBERS && length == SIZE;
+    return THREADS == Group::MEMBERS && (!SOKKO_PARTIAL_TILES || length == SIZE);
   }
 };
 
@@ -79,7 +94,7 @@ SOKKO_FUNCTION void for_items(u32 length, Visit visit) {
 #pragma unroll
     for (u32 item = 0; item < Shape::ITEMS; ++item)
       visit(item, first + Shape::template offset<Group>(item));
-  } else {
+  } else if constexpr (SOKKO_PARTIAL_TILES || Shape::THREADS < Group::MEMBERS) {
 #pragma unroll
     for (u32 item = 0; item < Shape::ITEMS; ++item) {
       const u32 position = first + Shape::template offset<Group>(item);
@@ -96,67 +111,73 @@ SOKKO_FUNCTION Out tabulate(u32 length, Make make) {
   return out;
 }
 
-// Shared memory that a collective may use once the group has passed a barrier. Its size is from
-// `workspace_bytes` in src/kernel/lower/tile.rs.
+// Shared memory that a collective may use once the group has passed a barrier. The sizes of this
+// and of the buffers are from src/kernel/lower/tile.rs.
 template <class Group, class T, u32 COUNT>
 SOKKO_FUNCTION T* workspace() {
   constexpr bool IS_TEAM = IS_SAME<Group, Threads>;
   static_assert(COUNT * sizeof(T) <= (IS_TEAM ? SOKKO_TEAM_WORKSPACE : SOKKO_WARP_WORKSPACE));
-  return IS_TEAM ? reinterpret_cast<T*>(team::dynamic_shared)
-                 : reinterpret_cast<T*>(team::warp_workspace(Warps::member()));
+  return reinterpret_cast<T*>(IS_TEAM ? team::workspace() : team::warp_workspace(Warps::member()));
+}
+
+// Shared memory for a team to write, wait and read. Calls take turns at two buffers, so that the
+// barrier of one also ends the reads of the one before.
+template <class T, u32 COUNT>
+SOKKO_FUNCTION T* next_buffer(Context& context) {
+  static_assert(COUNT * sizeof(T) <= SOKKO_TEAM_BUFFER);
+  return reinterpret_cast<T*>(team::buffers() + (context.turn ^= SOKKO_TEAM_BUFFER));
 }
 
 template <class Group>
 constexpr bool IS_ONE_WARP = Group::MEMBERS == WARP_WIDTH;
 
-// Shows one lane's value from each warp to the block. Calls take turns at two buffers, so that the
-// barrier of one also ends the reads of the one before.
+// Shows one lane's value from each warp to the block.
 template <class T>
 SOKKO_FUNCTION const T* share(Context& context, T value, bool is_shown) {
-  __shared__ T buffers[2][BLOCK_WARPS];
-  T* of_warps = buffers[context.turn ^= 1];
-  if (is_shown) of_warps[Warps::member()] = value;
+  T* of_warps = next_buffer<T, BLOCK_WARPS>(context);
+  T* own = settled(of_warps + Warps::member());
+  if (is_shown) *own = value;
   Threads::barrier();
   return of_warps;
 }
 
-SOKKO_COLLECTIVE(class Make) tile(Context&, Unit, Make make) {
+SOKKO_COLLECTIVE(class Make) tile(Unit, Make make) {
   return tabulate<Group, Out>(Out::SIZE,
                               [&](u32, usize position) SOKKO_INLINED { return make(position); });
 }
 
-SOKKO_COLLECTIVE(class In) len(Context&, const In& in) { return in.length; }
+SOKKO_COLLECTIVE(class In) len(const In& in) { return in.length; }
 
-SOKKO_COLLECTIVE(class In) first(Context&, const In& in, usize length) {
+SOKKO_COLLECTIVE(class In) first(const In& in, usize length) {
   return {u32(integer::min(usize(in.length), length)), in.items};
 }
 
-SOKKO_COLLECTIVE(class In) padded(Context&, const In& in, typename In::Item filler) {
+SOKKO_COLLECTIVE(class In) padded(const In& in, typename In::Item filler) {
   return tabulate<Group, Out>(Out::SIZE, [&](u32 item, u32 position) SOKKO_INLINED {
     return position < in.length ? in.items[item] : filler;
   });
 }
 
-SOKKO_COLLECTIVE(class In, class Body) map(Context&, const In& in, Body body) {
+SOKKO_COLLECTIVE(class In, class Body) map(const In& in, Body body) {
   return tabulate<Group, Out>(in.length, [&](u32 item, usize position) SOKKO_INLINED {
     return body(position, in.items[item]);
   });
 }
 
-SOKKO_COLLECTIVE(class In, class Body) for_each(Context&, const In& in, Body body) {
+SOKKO_COLLECTIVE(class In, class Body) for_each(const In& in, Body body) {
   for_items<Group, In>(
       in.length, [&](u32 item, usize position) SOKKO_INLINED { body(position, in.items[item]); });
   return {};
 }
 
 SOKKO_COLLECTIVE(class In, class Other, class Body)
-zip_map(Context&, const In& in, const Other& other, Body body) {
+zip_map(const In& in, const Other& other, Body body) {
   return tabulate<Group, Out>(
-      integer::min(in.length, other.length),
+      integer::min<u32>(in.length, other.length),
       [&](u32 item, u32) SOKKO_INLINED { return body(in.items[item], other.items[item]); });
 }
 
-SOKKO_COLLECTIVE(class In) holders(Context&, const In& in) {
+SOKKO_COLLECTIVE(class In) holders(const In& in) {
   return tabulate<Group, Out>(in.length, [&](u32 item, u32) SOKKO_INLINED {
     return Array<u32, 2>{{Group::member(), item}};
   });
@@ -170,11 +191,11 @@ SOKKO_COLLECTIVE(class In) item_at(Context& context, const In& in, usize wanted)
   });
   const LaneMask holder = warp::ballot(is_here);
   found = read_lane(found, integer::trailing_zeros(holder) % WARP_WIDTH);
-  if constexpr (IS_ONE_WARP<Group>) return found;
-
-  const auto* of_warps = share(context, Option<Out>{holder != 0, found}, Lanes::member() == 0);
-  for (int warp = 0; warp < BLOCK_WARPS; ++warp) {
-    if (of_warps[warp].some) found = of_warps[warp].value;
+  if constexpr (!IS_ONE_WARP<Group>) {
+    const auto* of_warps = share(context, Option<Out>{holder != 0, found}, Lanes::member() == 0);
+    for (int warp = 0; warp < BLOCK_WARPS; ++warp) {
+      if (of_warps[warp].some) found = of_warps[warp].value;
+    }
   }
   return found;
 }

@@ -46,7 +46,7 @@ struct Stage {
   }
 };
 
-SOKKO_COLLECTIVE(class In) arranged(Context&, const In& in) {
+SOKKO_COLLECTIVE(class In) arranged(const In& in) {
   if constexpr (In::template IS<typename Out::Arrangement>) {
     return {in.length, in.items};
   } else {
@@ -59,7 +59,7 @@ SOKKO_COLLECTIVE(class In) arranged(Context&, const In& in) {
   }
 }
 
-SOKKO_COLLECTIVE(class Places) is_permutation(Context&, const Places& places) {
+SOKKO_COLLECTIVE(class Places) is_permutation(const Places& places) {
   constexpr u32 WORDS = (Places::SIZE + 31) / 32;
   u32* taken = workspace<Group, u32, WORDS>();
   Group::barrier();
@@ -74,7 +74,7 @@ SOKKO_COLLECTIVE(class Places) is_permutation(Context&, const Places& places) {
   return !Group::any(is_wrong);
 }
 
-SOKKO_COLLECTIVE(class In, class Places) scatter_items(Context&, const In& in, const Places& to) {
+SOKKO_COLLECTIVE(class In, class Places) scatter_items(const In& in, const Places& to) {
   const Stage<Group, In> stage;
   Group::barrier();
   for_items<Group, In>(
@@ -83,8 +83,8 @@ SOKKO_COLLECTIVE(class In, class Places) scatter_items(Context&, const In& in, c
   return stage.template read<Out>(in.length);
 }
 
-SOKKO_COLLECTIVE(class In, class Places) gather_items(Context&, const In& in, const Places& from) {
-  if constexpr (IS_ONE_WARP<Group> && In::ITEMS == 1) {
+SOKKO_COLLECTIVE(class In, class Places) gather_items(const In& in, const Places& from) {
+  if constexpr (IS_ONE_WARP<Group> && In::ITEMS == 1 && Out::ITEMS == 1) {
     return {from.length, {{read_lane(in.items[0], from.items[0])}}};
   } else {
     const Stage<Group, In> stage;
@@ -96,17 +96,29 @@ SOKKO_COLLECTIVE(class In, class Places) gather_items(Context&, const In& in, co
   }
 }
 
+SOKKO_COLLECTIVE(class Places) inverse(const Places& places, u32 length) {
+  const Stage<Group, Out> stage;
+  Group::barrier();
+  stage.write(Out(length));
+  Group::barrier();
+  for_items<Group, Places>(places.length, [&](u32 item, u32 position) SOKKO_INLINED {
+    if (places.items[item] < length) stage[places.items[item]] = position;
+  });
+  Group::barrier();
+  return {length, stage.template read<Out>(Out::SIZE).items};
+}
+
 // The value of the thread `STEP` further on, which is 1 or -1. At the group's end it is any value.
 template <class Group, int STEP, class T>
 SOKKO_FUNCTION T read_neighbour(Context& context, T value) {
-  constexpr u32 INNER = STEP < 0 ? WARP_WIDTH - 1 : 0, OUTER = WARP_WIDTH - 1 - INNER;
-  T neighbour = read_lane(value, (Lanes::member() + STEP) % WARP_WIDTH);
-  if constexpr (!IS_ONE_WARP<Group>) {
-    const T* of_warps = share(context, value, Lanes::member() == INNER);
-    const u32 warp = Warps::member() + STEP;
-    if (Lanes::member() == OUTER && warp < BLOCK_WARPS) neighbour = of_warps[warp];
+  if constexpr (IS_ONE_WARP<Group>) {
+    return read_lane(value, (Lanes::member() + STEP) % WARP_WIDTH);
+  } else {
+    T* own = next_buffer<T, Group::MEMBERS + 2>(context) + 1 + Group::member();
+    *own = value;
+    Group::barrier();
+    return own[STEP];
   }
-  return neighbour;
 }
 
 SOKKO_COLLECTIVE(class In, class Body)

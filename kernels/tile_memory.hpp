@@ -33,7 +33,7 @@ struct Vectors {
   }
 };
 
-SOKKO_COLLECTIVE(class T) load_items(Context&, Unit, View<T, 1> source, usize start, usize length) {
+SOKKO_COLLECTIVE(class T) load_some(Unit, View<T, 1> source, usize start, usize length) {
   using Wide = Vectors<Out>;
   T* first = &source[start + Out::template first<Group>()];
   if (Wide::template suit<Group>(source, start, length)) {
@@ -48,8 +48,12 @@ SOKKO_COLLECTIVE(class T) load_items(Context&, Unit, View<T, 1> source, usize st
   });
 }
 
+SOKKO_COLLECTIVE(class T) load_all(Unit group, View<T, 1> source, usize start) {
+  return load_some<Group, Out>(group, source, start, Out::SIZE);
+}
+
 SOKKO_COLLECTIVE(class In, class T)
-store_items(Context&, const In& in, View<T, 1> target, usize start) {
+store_items(const In& in, View<T, 1> target, usize start) {
   using Wide = Vectors<In>;
   T* first = &target[start + In::template first<Group>()];
   Group::barrier();

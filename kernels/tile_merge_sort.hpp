@@ -54,7 +54,7 @@ SOKKO_FUNCTION void merge_share(const Staged& stage, u32 start, u32 middle, u32 
 }
 
 SOKKO_COLLECTIVE(class In, class Precedes)
-merge_sorted(Context&, const In& in, Precedes precedes) {
+merge_sorted(const In& in, Precedes precedes) {
   Out out = in;
   const u32 first = In::template first<Group>(), length = in.length;
   const bool is_full = In::template is_full<Group>(length);

@@ -10,6 +10,7 @@
 // Stable methods give the items past a tile's length the last digit, so that those rank last.
 #pragma once
 #include "tile_exchange.hpp"
+#include "tile_fold.hpp"
 #include "tile_memory.hpp"
 
 namespace sokko {
@@ -30,13 +31,33 @@ SOKKO_FUNCTION u32 strip_ballot(bool vote) {
   return u32(warp::ballot(vote) >> Lanes::member() / STRIP * STRIP);
 }
 
+template <class Group, u32 DIGITS, class Visit>
+SOKKO_FUNCTION void for_digits(Visit visit) {
+#pragma unroll
+  for (u32 first = 0; first < DIGITS; first += Group::MEMBERS) {
+    if (DIGITS % Group::MEMBERS == 0 || first + Group::member() < DIGITS)
+      visit(first + Group::member());
+  }
+}
+
+// While the counts are scanned, one register holds an item's count and its counter's offset.
+struct Noted {
+  u32 both;
+
+  SOKKO_FUNCTION u32 rank(const u8* table) const {
+    return (both >> 16) + *reinterpret_cast<const u16*>(table + (both & 0xffff));
+  }
+};
+
 // The sum of the earlier warps' `total`, which the last lane of each has.
 template <u32 THREADS>
 SOKKO_FUNCTION u32 before_warp(Context& context, u32 total) {
-  if constexpr (THREADS <= WARP_WIDTH) return 0;
-  const u32* totals = share(context, total, Lanes::member() == WARP_WIDTH - 1);
-  if (Warps::member() * WARP_WIDTH >= THREADS) return 0;
-  return Lanes::fold(Lanes::member() < Warps::member() ? totals[Lanes::member()] : 0, add());
+  if constexpr (THREADS <= WARP_WIDTH) {
+    return 0;
+  } else {
+    const u32* totals = share(context, total, Lanes::member() == WARP_WIDTH - 1);
+    return fold_warps(totals, Warps::member(), 0u, add());
+  }
 }
 
 // Hands each of `COUNT` sums the total of those before it. A thread has a few adjacent ones.
@@ -49,7 +70,7 @@ SOKKO_FUNCTION void scan_columns(Context& context, Read read, Write write) {
   decltype(read(0)) columns[EACH]{};
   u32 own = 0, through = 0;
   Group::barrier();
-  if (Group::member() / WARP_WIDTH * WARP_WIDTH < THREADS) {
+  if (THREADS == Group::MEMBERS || warp::ballot(Group::member() < THREADS) != 0) {
 #pragma unroll
     for (u32 column = 0; column < EACH; ++column) {
       if (first + column < COUNT) columns[column] = read(first + column);
@@ -83,13 +104,13 @@ SOKKO_FUNCTION Digits by_threads(Context& context, const Digits& given, Report r
   constexpr u32 ROW_THREADS = STRIP / WORDS;
   using Chunk = Vector<4 * WIDTH>;
 
-  u32* words = workspace<Group, u32, DIGITS * PAIRS * STRIP>();
-  Chunk* chunks = reinterpret_cast<Chunk*>(words);
+  u8* table = workspace<Group, u8, 4 * DIGITS * PAIRS * STRIP>();
+  Chunk* chunks = reinterpret_cast<Chunk*>(table);
   const u32 thread = Group::member(), pair = thread / (2 * STRIP), half = thread / STRIP % 2;
   // A row's vectors are permuted by its number, or the scan's would share banks.
-  const auto word_of = [&](u32 digit, u32 pair, u32 lane) SOKKO_INLINED {
+  const auto offset_of = [&](u32 digit, u32 pair, u32 lane) SOKKO_INLINED {
     const u32 twist = (PAIRS % VECTORS == 0 ? pair : digit * PAIRS + pair) % VECTORS;
-    return words + (pair * STRIP + (lane ^ twist * WIDTH)) + digit * PAIRS * STRIP;
+    return opaque(4 * (pair * STRIP + (lane ^ twist * WIDTH))) + digit * (4 * PAIRS * STRIP);
   };
   const auto own_chunk = [&](u32 vector) SOKKO_INLINED -> Chunk& {
     return chunks[thread * VECTORS + (vector ^ thread / ROW_THREADS % VECTORS)];
@@ -101,11 +122,12 @@ SOKKO_FUNCTION Digits by_threads(Context& context, const Digits& given, Report r
   Group::barrier();
 
   const Digits digits = padded_with_last<Group, BITS>(given);
-  Digits ranks{digits.length};
+  Noted noted[Digits::ITEMS];
 #pragma unroll
   for (u32 item = 0; item < Digits::ITEMS; ++item) {
-    const u32 both = atomicAdd(word_of(digits.items[item], pair, thread % STRIP), 1u << 16 * half);
-    ranks.items[item] = half_of(both, half);
+    const u32 offset = offset_of(digits.items[item], pair, thread % STRIP);
+    const u32 counts = atomicAdd(reinterpret_cast<u32*>(table + offset), 1u << 16 * half);
+    noted[item] = {join_halves(offset, counts, half)};
   }
   Group::barrier();
 
@@ -135,11 +157,11 @@ SOKKO_FUNCTION Digits by_threads(Context& context, const Digits& given, Report r
   }
   Group::barrier();
 
+  Digits ranks{digits.length};
 #pragma unroll
   for (u32 item = 0; item < Digits::ITEMS; ++item)
-    ranks.items[item] +=
-        reinterpret_cast<u16*>(word_of(digits.items[item], pair, thread % STRIP))[half];
-  report([&](u32 digit) SOKKO_INLINED { return u16(*word_of(digit, 0, 0)); });
+    ranks.items[item] = noted[item].rank(table + 2 * half);
+  report([&](u32 digit) SOKKO_INLINED { return Noted{offset_of(digit, 0, 0)}.rank(table); });
   return ranks;
 }
 
@@ -152,10 +174,11 @@ SOKKO_FUNCTION Digits by_strips(Context& context, const Digits& given, Report re
 
   u32* words = workspace<Group, u32, STRIPS * WORDS>();
   const u32 lane = Group::member() % STRIP, strip = Group::member() / STRIP;
-  u16* counters = reinterpret_cast<u16*>(words + strip * WORDS);
+  u8* table = reinterpret_cast<u8*>(words);
+  const u32 own_offset = opaque(4 * WORDS * strip);
 
   Group::barrier();
-  if (lane < WORDS / WIDTH) reinterpret_cast<Vector<4 * WIDTH>*>(counters)[lane] = {};
+  if (lane < WORDS / WIDTH) reinterpret_cast<Vector<4 * WIDTH>*>(table + own_offset)[lane] = {};
   Lanes::barrier();
 
   // Idle lanes of a short strip would come between its rows.
@@ -163,17 +186,19 @@ SOKKO_FUNCTION Digits by_strips(Context& context, const Digits& given, Report re
   const u32 taking_part = Digits::THREADS % STRIP == 0 ? ~0u : strip_ballot(takes_part);
   const u32 up_to_own = (2u << lane) - 1;
   const Digits digits = padded_with_last<Group, BITS>(given);
-  Digits ranks{digits.length};
+  Noted noted[Digits::ITEMS];
 #pragma unroll
   for (u32 item = 0; item < Digits::ITEMS; ++item) {
-    u16& counter = counters[digits.items[item]];
+    const u32 offset = own_offset + 2 * digits.items[item];
+    u16& counter = *reinterpret_cast<u16*>(table + offset);
     const u32 equals =
         u32(warp::agreeing<BITS>(digits.items[item]) >> Lanes::member() / STRIP * STRIP) &
         taking_part;
-    ranks.items[item] = (item == 0 ? 0 : counter) + __popc(equals & up_to_own);
+    const u32 count = (item == 0 ? 0 : counter) + __popc(equals & up_to_own);
     Lanes::barrier();
-    if (takes_part && equals <= up_to_own) counter = ranks.items[item];
+    if (takes_part && equals <= up_to_own) counter = count;
     Lanes::barrier();
+    noted[item] = {opaque((count << 16) + offset)};
   }
 
   scan_columns<Group, WORDS>(
@@ -195,9 +220,9 @@ SOKKO_FUNCTION Digits by_strips(Context& context, const Digits& given, Report re
           words[strip * WORDS + column] = starts + read.second[strip];
       });
 
+  Digits ranks{digits.length};
 #pragma unroll
-  for (u32 item = 0; item < Digits::ITEMS; ++item)
-    ranks.items[item] += counters[digits.items[item]] - 1;
+  for (u32 item = 0; item < Digits::ITEMS; ++item) ranks.items[item] = noted[item].rank(table) - 1;
   report([&](u32 digit) SOKKO_INLINED { return reinterpret_cast<u16*>(words)[digit]; });
   return ranks;
 }
@@ -211,8 +236,7 @@ SOKKO_FUNCTION Digits by_atomics(Context& context, const Digits& digits, Report 
     u16 starts[DIGITS];
   }& table = *workspace<Group, Table, 1>();
 
-  for (u32 digit = Group::member(); digit < DIGITS; digit += Group::MEMBERS)
-    table.counts[digit] = 0;
+  for_digits<Group, DIGITS>([&](u32 digit) SOKKO_INLINED { table.counts[digit] = 0; });
   Group::barrier();
   Digits ranks = tabulate<Group, Digits>(digits.length, [&](u32 item, u32) SOKKO_INLINED {
     return atomicAdd(&table.counts[digits.items[item]], 1u);
@@ -229,11 +253,11 @@ SOKKO_FUNCTION Digits by_atomics(Context& context, const Digits& digits, Report 
 
 // Digits and ranks change threads as 16 bits.
 template <class Group, class Out, class In>
-SOKKO_FUNCTION Out rearranged(Context& context, const In& in) {
+SOKKO_FUNCTION Out rearranged(const In& in) {
   if constexpr (In::template IS<typename Out::Arrangement>) return {in.length, in.items};
-  const auto narrow = map<Group, typename In::template Of<u16>>(
-      context, in, [](usize, u32 number) { return u16(number); });
-  return map<Group, Out>(context, arranged<Group, typename Out::template Of<u16>>(context, narrow),
+  const auto narrow =
+      map<Group, typename In::template Of<u16>>(in, [](usize, u32 number) { return u16(number); });
+  return map<Group, Out>(arranged<Group, typename Out::template Of<u16>>(narrow),
                          [](usize, u16 number) { return u32(number); });
 }
 
@@ -251,8 +275,7 @@ SOKKO_FUNCTION Digits by_best(Context& context, const Digits& digits, Report rep
     return by_threads<Group, BITS>(context, digits, report);
   } else if constexpr (IS_STABLE || BITS <= FEW_BITS) {
     return rearranged<Group, Digits>(
-        context,
-        by_strips<Group, BITS>(context, rearranged<Group, Strips>(context, digits), report));
+        by_strips<Group, BITS>(context, rearranged<Group, Strips>(digits), report));
   } else {
     // Atomics on one counter queue up, and ballots take the same time for any digits.
     constexpr u32 CROWD = 8;
@@ -260,7 +283,7 @@ SOKKO_FUNCTION Digits by_best(Context& context, const Digits& digits, Report rep
     const bool is_crowded = __popc(strip_ballot(sample == read_lane(sample, 0))) >= CROWD;
     if constexpr (IS_SAME<Group, Lanes>) Lanes::barrier();
     if (Group::any(is_crowded) && Digits::template is_full<Group>(digits.length)) {
-      const Strips as_they_lie{Digits::SIZE, digits.items};
+      const Strips as_they_lie{digits.length, digits.items};
       return {digits.length, by_strips<Group, BITS>(context, as_they_lie, report).items};
     }
     return by_atomics<Group, BITS>(context, digits, report);
@@ -278,11 +301,11 @@ SOKKO_COLLECTIVE(u32 BITS, bool IS_STABLE, class Digits, class Bin)
 rank_digits_into(Context& context, const Digits& digits, u32 flip, View<Bin, 1> bins) {
   constexpr u32 DIGITS = 1 << BITS;
   return rank::by_best<Group, BITS, IS_STABLE>(context, digits, [&](auto start_of) SOKKO_INLINED {
-    for (u32 digit = Group::member(); digit < DIGITS; digit += Group::MEMBERS) {
+    rank::for_digits<Group, DIGITS>([&](u32 digit) SOKKO_INLINED {
       const u32 start = start_of(digit);
       const u32 end = digit + 1 < DIGITS ? start_of(digit + 1) : digits.length;
       bins[usize(digit ^ flip)] = {start, end - start};
-    }
+    });
     Group::barrier();
   });
 }

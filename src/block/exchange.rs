@@ -1,6 +1,6 @@
 //! Moves items between the positions of a tile, or its positions between threads.
 
-use super::{Arrangement, Blocked, Tile};
+use super::{Arrangement, Blocked, Tile, arrangement::WARP_THREADS};
 use crate::{
     Sum, Value, kernel,
     kernel::{Field, KernelType, Returned, Ty},
@@ -65,7 +65,10 @@ impl<T: Value, const THREADS: usize, const ITEMS: usize, A: Arrangement>
     }
 
     #[inline(always)]
-    fn gather_items(&self, positions: &Tile<u32, THREADS, ITEMS, A>) -> Self {
+    pub(super) fn gather_items<const OTHER: usize>(
+        &self,
+        positions: &Tile<u32, THREADS, OTHER, A>,
+    ) -> Tile<T, THREADS, OTHER, A> {
         let items = &self.items[..];
         positions.map(|_, position| items[position as usize])
     }
@@ -114,5 +117,15 @@ impl<T: Value, const THREADS: usize, const ITEMS: usize> Tile<T, THREADS, ITEMS>
             },
         );
         self.scatter_items(&places).first(kept as usize)
+    }
+}
+
+#[kernel]
+impl<T: Value> Tile<T, WARP_THREADS, 1> {
+    /// A [gather](Self::gather) that cannot fail, and so is one instruction: a lane past the last
+    /// reads the last.
+    pub fn shuffle(&self, lanes: &Tile<u32, WARP_THREADS, 1>) -> Self {
+        let last = (self.len() as u32).wrapping_sub(1);
+        self.gather_items(&self.zip_map(lanes, |_, lane| lane.min(last)))
     }
 }

@@ -5,7 +5,7 @@ use crate::{Element, Group, Level, Reader, Writer, kernel};
 
 impl<L> Group<L> {
     #[inline(always)]
-    fn load_items<T: Element, const THREADS: usize, const ITEMS: usize, A: Arrangement>(
+    fn load_some<T: Element, const THREADS: usize, const ITEMS: usize, A: Arrangement>(
         self,
         source: Reader<'_, T, 1>,
         start: usize,
@@ -14,6 +14,15 @@ impl<L> Group<L> {
         assert!(start <= source.len() && length <= source.len() - start);
         // SAFETY: the assertion covers every position.
         Tile::tabulate(length, |position| unsafe { source.read_unchecked(start + position) })
+    }
+
+    #[inline(always)]
+    fn load_all<T: Element, const THREADS: usize, const ITEMS: usize, A: Arrangement>(
+        self,
+        source: Reader<'_, T, 1>,
+        start: usize,
+    ) -> Tile<T, THREADS, ITEMS, A> {
+        self.load_some(source, start, THREADS * ITEMS)
     }
 }
 
@@ -29,7 +38,7 @@ impl<L: Level> Group<L> {
         L: Holds<THREADS>,
     {
         let start = start.min(source.len());
-        self.load_items(
+        self.load_some(
             source,
             start,
             source.len().wrapping_sub(start).min(const { THREADS * ITEMS }),
@@ -46,7 +55,7 @@ impl<L: Level> Group<L> {
         L: Holds<THREADS>,
     {
         let _last = &source[start.saturating_add(const { THREADS * ITEMS - 1 })];
-        self.load_items(source, start, const { THREADS * ITEMS })
+        self.load_all(source, start)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Run-length decoding.
 
 use super::Tile;
-use crate::{Reducer, Value, kernel};
+use crate::{Max, Reducer, Value, kernel};
 
 #[derive(Clone, Copy, Value)]
 struct SaturatingSum;
@@ -23,21 +23,15 @@ impl Reducer<u32> for SaturatingSum {
     }
 }
 
-impl<T: Value, const THREADS: usize, const ITEMS: usize> Tile<T, THREADS, ITEMS> {
+impl<const THREADS: usize, const ITEMS: usize> Tile<u32, THREADS, ITEMS> {
+    /// At each place below `length` the position of the one item that names it, or else zero.
     #[inline(always)]
-    fn expand_runs<const DECODED: usize>(
-        &self,
-        ends: &Tile<u32, THREADS, ITEMS>,
-        start: u32,
-        length: u32,
-    ) -> Tile<T, THREADS, DECODED> {
-        let mut run = ends.items.partition_point(|&end| end <= start);
-        Tile::tabulate(length as usize, |position| {
-            while ends.items[run] <= start + position as u32 {
-                run += 1;
-            }
-            self.items[run]
-        })
+    fn inverse<const OTHER: usize>(&self, length: u32) -> Tile<u32, THREADS, OTHER> {
+        let mut inverse = Tile::tabulate(length as usize, |_| 0);
+        for (&place, position) in self.items.iter().zip(0..).filter(|(place, _)| **place < length) {
+            inverse.items[place as usize] = position;
+        }
+        inverse
     }
 }
 
@@ -52,14 +46,16 @@ impl<T: Value, const THREADS: usize, const ITEMS: usize> Tile<T, THREADS, ITEMS>
     ) -> Tile<T, THREADS, DECODED> {
         assert!(self.len() == lengths.len(), "a tile and its run lengths differ in length");
         let mut total = 0;
-        let ends = lengths.scan_from(SaturatingSum, &mut total).map(|_, prefix| prefix.inclusive);
+        let runs = lengths.scan_from(SaturatingSum, &mut total);
         assert!(total < u32::MAX, "a tile's run lengths must add up to less than `u32::MAX`");
 
+        // Each run marks its first position in the new tile, and a scan carries the marks on.
         let start = start.min(total as usize) as u32;
-        self.expand_runs(
-            &ends,
-            start,
-            total.wrapping_sub(start).min(const { (THREADS * DECODED) as u32 }),
-        )
+        let firsts = runs.map(|_, run| {
+            let first = run.exclusive.max(start);
+            if first < run.inclusive { first.wrapping_sub(start) } else { u32::MAX }
+        });
+        let length = total.wrapping_sub(start).min(const { (THREADS * DECODED) as u32 });
+        self.gather_items(&firsts.inverse::<DECODED>(length).scan(Max).map(|_, run| run.inclusive))
     }
 }

@@ -17,7 +17,12 @@ pub trait TileMakers<L>: Sized {
     ) -> Tile<T, THREADS, ITEMS, A>
     where
         L: Holds<THREADS>;
-    fn load_items<T, const THREADS: usize, const ITEMS: usize, A>(
+    fn load_all<T, const THREADS: usize, const ITEMS: usize, A>(
+        self,
+        source: Reader<'_, T, 1>,
+        start: usize,
+    ) -> Tile<T, THREADS, ITEMS, A>;
+    fn load_some<T, const THREADS: usize, const ITEMS: usize, A>(
         self,
         source: Reader<'_, T, 1>,
         start: usize,
@@ -45,15 +50,13 @@ pub trait TileMethods<T: Value, const THREADS: usize, const ITEMS: usize, A> {
     fn arranged<B>(&self) -> Tile<T, THREADS, ITEMS, B>;
     fn is_permutation(&self) -> bool;
     fn scatter_items(&self, places: &Tile<u32, THREADS, ITEMS, A>) -> Tile<T, THREADS, ITEMS, A>;
-    fn gather_items(&self, positions: &Tile<u32, THREADS, ITEMS, A>) -> Tile<T, THREADS, ITEMS, A>;
+    fn gather_items<const OTHER: usize>(
+        &self,
+        positions: &Tile<u32, THREADS, OTHER, A>,
+    ) -> Tile<T, THREADS, OTHER, A>;
     fn map_with_previous<U>(&self, body: Lambda<(Option<T>, T), U>) -> Tile<U, THREADS, ITEMS>;
     fn map_with_next<U>(&self, body: Lambda<(T, Option<T>), U>) -> Tile<U, THREADS, ITEMS>;
-    fn expand_runs<const DECODED: usize>(
-        &self,
-        ends: &Tile<u32, THREADS, ITEMS>,
-        start: u32,
-        length: u32,
-    ) -> Tile<T, THREADS, DECODED>;
+    fn inverse<const OTHER: usize>(&self, length: u32) -> Tile<u32, THREADS, OTHER>;
 
     #[defined_by(Folding<T, Fold>)]
     fn reduce<Fold: Reducer<T>>(&self, reducer: Fold) -> Fold::Output;

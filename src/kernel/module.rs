@@ -37,28 +37,35 @@ pub struct Module {
     /// rustc may keep one function at several addresses.
     by_text: FxHashMap<String, String>,
     checks: Vec<Check>,
-    needs: Needs,
+    pub(super) needs: Needs,
 }
 
 /// What the collectives of a module need.
 #[derive(Default)]
 pub struct Needs {
     pub headers: BTreeSet<&'static str>,
+    pub has_partial_tiles: bool,
     /// Shared memory, in multiples of 16 bytes.
     pub team_bytes: usize,
+    pub buffer_bytes: usize,
     pub bytes_per_warp: usize,
+}
+
+impl Needs {
+    pub(super) fn reserve(&mut self, group: GroupKind, workspace: usize, buffer: usize) {
+        let raise = |most: &mut usize, bytes: usize| *most = bytes.next_multiple_of(16).max(*most);
+        if group == GroupKind::Lanes {
+            raise(&mut self.bytes_per_warp, workspace);
+        } else {
+            raise(&mut self.team_bytes, workspace);
+            raise(&mut self.buffer_bytes, buffer);
+        }
+    }
 }
 
 impl Module {
     pub fn finish(self) -> (String, Vec<Check>, Needs) {
         (self.definitions, self.checks, self.needs)
-    }
-
-    pub(super) fn uses(&mut self, header: &'static str, group: GroupKind, workspace_bytes: usize) {
-        let Needs { headers, team_bytes, bytes_per_warp } = &mut self.needs;
-        let most = if group == GroupKind::Lanes { bytes_per_warp } else { team_bytes };
-        *most = workspace_bytes.next_multiple_of(16).max(*most);
-        headers.insert(header);
     }
 
     /// `scope` is the group that runs it as one, if any.

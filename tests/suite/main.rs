@@ -6,6 +6,7 @@ mod dual_view;
 mod errors;
 mod items;
 mod language;
+mod pictures;
 mod ranges;
 mod rank;
 mod reduce;

@@ -313,11 +313,12 @@ fn histograms_ballots_and_side_effects() {
             tile.for_each(|_, _| assert_eq!(visits[i].load(), 288));
             team.warps().reduce(0..2, Sum, |(warp, shift)| {
                 let votes: Tile<bool, 32, 1> = warp.tile(|lane| lane % 8 == shift);
-                votes.first(24).ballot()
+                let lanes = warp.tile(|lane| lane as u32 + 8);
+                votes.first(24).ballot() + votes.first(18).shuffle(&lanes).ballot()
             })
         },
     );
-    assert_eq!(votes.unwrap(), 2 * 0x03_0303);
+    assert_eq!(votes.unwrap(), 2 * (0x03_0303 + 0x0101 + 0x03_fe02));
     assert_eq!(counts.to_vec().unwrap(), [43, 42, 42, 41, 41, 41, 41, 43, 42, 42, 42, 41, 41, 41]);
 }
 

@@ -57,7 +57,7 @@ struct Blocked {
 };
 
 template <int ITEMS>
-using OfWarps = Blocked<ITEMS, 8 * ROUNDS / ITEMS>;
+using OfWarps = Blocked<ITEMS, 32 * ROUNDS / (ITEMS * ITEMS)>;
 
 struct WarpStriped : Blocked<16> {
   static __device__ void load(Key* tile, Key (&keys)[ITEMS]) {
@@ -166,7 +166,7 @@ struct Difference : Blocked<8> {
     using Subtracter = BlockAdjacentDifference<Key, THREADS>;
     Key differences[ITEMS];
     Subtracter(of_block<Subtracter>()).SubtractLeft(keys, differences, cuda::std::minus<>{});
-    UNROLLED keys[i] = mix(keys[i], differences[i]);
+    UNROLLED keys[i] = mix(differences[i], 1);
   }
 };
 

@@ -48,7 +48,9 @@ pub fn make(shell: &Shell) -> Result<()> {
 
     let peers = bench::build_peers(shell)?;
     cmd!(shell, "cp -r {peers} {bundle}/peers").quiet().run()?;
-    cmd!(shell, "cp -r --parents tests/snapshots tests/suite/snapshots {bundle}").quiet().run()?;
+    cmd!(shell, "cp -r --parents tests/snapshots tests/suite/snapshots book/src/pictures {bundle}")
+        .quiet()
+        .run()?;
     shell.copy_file("xtask/run-bundle.sh", bundle.join("run"))?;
 
     let bytes: u64 = WalkDir::new(&bundle)

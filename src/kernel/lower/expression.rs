@@ -81,7 +81,7 @@ impl Lowering<'_> {
             }
             Expr::Fail { message, line } => {
                 let check = self.check(*line, Failure::Message(message));
-                self.line(format!("return context.fail({check});"));
+                self.line(self.leaving(&format!("context.fail({check})")));
                 Err(Stop::Diverged)
             }
             other => self.control_flow(other),
@@ -129,7 +129,7 @@ impl Lowering<'_> {
         self.has_effects |= callee.has_effects;
         if callee.can_fail {
             self.can_fail = true;
-            self.line("if (context.failed) return {};");
+            self.leave_if("context.failed");
         }
         copies.iter().for_each(|(place, copy)| self.store(place, &copy.code));
         Ok(result)

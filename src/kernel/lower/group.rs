@@ -58,7 +58,7 @@ impl Lowering<'_> {
             self.compute(&fact.ty, format!("team::{name}<{group:?}>({})", codes.join(", ")));
         // All threads check the corners alike, so they need not compare notes.
         if name == "check_corners" {
-            self.line("if (context.failed) return {};");
+            self.leave_if("context.failed");
         } else {
             self.leave_together(group, members.can_fail);
         }
@@ -83,7 +83,7 @@ impl Lowering<'_> {
 
     pub(super) fn leave_together(&mut self, group: GroupKind, can_fail: bool) {
         if can_fail {
-            self.line(format!("if (team::any_failed<{group:?}>(context)) return {{}};"));
+            self.leave_if(&format!("team::any_failed<{group:?}>(context)"));
         }
     }
 

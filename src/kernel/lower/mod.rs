@@ -241,7 +241,20 @@ impl Lowering<'_> {
 
     fn fail_if(&mut self, condition: &str, line: u32, message: &'static str) {
         let check = self.check(line, Failure::Message(message));
-        self.line(format!("if ({condition}) return context.fail({check});"));
+        let failure = self.leaving(&format!("context.fail({check})"));
+        self.line(format!("if ({condition}) {failure}"));
+    }
+
+    /// The statement that leaves after a failure. `reported` is `{}` or the call that reports it.
+    fn leaving(&self, reported: &str) -> String {
+        match self.scope {
+            Some(GroupKind::Threads) => format!("return team::leave({reported});"),
+            _ => format!("return {reported};"),
+        }
+    }
+
+    fn leave_if(&mut self, has_failed: &str) {
+        self.line(format!("if ({has_failed}) {}", self.leaving("{}")));
     }
 
     /// For the little that the macros cannot refuse, since it depends on types.

@@ -138,9 +138,7 @@ impl Lowering<'_> {
         let (base, subscript) = (&base.code, &subscript.code);
         if let Some(line) = line {
             let check = self.check(line, failure);
-            self.line(format!(
-                "if (!context.in_bounds({check}, {base}, {subscript})) return {{}};"
-            ));
+            self.leave_if(&format!("!context.in_bounds({check}, {base}, {subscript})"));
         }
         Ok(Operand { code: format!("{base}[{subscript}]"), ty: (**ty).clone(), storage })
     }

@@ -9,50 +9,66 @@ use crate::kernel::{
 /// The header of `kernels/` that defines a method.
 fn header(method: &str) -> &'static str {
     match method {
-        "load_items" | "store_items" => "tile_memory",
-        "arranged" | "is_permutation" | "scatter_items" | "gather_items" | "map_with_previous"
-        | "map_with_next" => "tile_exchange",
+        "load_some" | "load_all" | "store_items" => "tile_memory",
+        "arranged" | "inverse" | "is_permutation" | "scatter_items" | "gather_items"
+        | "map_with_previous" | "map_with_next" => "tile_exchange",
         "reduce" | "scan_from" | "scan_between" | "ballot" | "count_items" => "tile_fold",
-        "expand_runs" => "tile_runs",
         "merge_sorted" => "tile_merge_sort",
         "rank_digits" | "rank_digits_into" => "tile_rank",
         _ => "tile",
     }
 }
 
+const STRIP: usize = 32;
+const WIDEST_WARP: usize = 64;
+
 /// What a method needs at most, for either width of warp. The C++ asserts that it is enough.
-fn workspace_bytes(
-    method: &str,
-    item: &Ty,
-    shape: TileShape,
-    output: &Ty,
-    bits: Option<u128>,
-) -> usize {
-    const STRIP: usize = 32;
-    const WIDEST_WARP: usize = 64;
+fn workspace_bytes(method: &str, tile: (&Ty, TileShape), output: &Ty, bits: Option<u128>) -> usize {
     const MOST_THREAD_COUNTER_BYTES: usize = 32 << 10;
 
-    let (positions, item_bytes) = (shape.threads * shape.items, item.device_layout().size());
-    let staged = |bytes: usize| positions * bytes + positions * bytes / 128 * bytes.clamp(4, 16);
-    match (method, bits) {
-        ("arranged", _)
-            if shape.items == 1 || matches!(output, Ty::Tile(_, to) if *to == shape) =>
-        {
-            0
+    let (item_bytes, shape) = (tile.0.device_layout().size(), tile.1);
+    let staged = |shape: TileShape, item_bytes: usize| {
+        let bytes = shape.threads * shape.items * item_bytes;
+        bytes + bytes / 128 * item_bytes.clamp(4, 16)
+    };
+    match (method, output, bits) {
+        ("arranged", Ty::Tile(_, to), _) if shape.items == 1 || *to == shape => 0,
+        ("arranged" | "scatter_items" | "gather_items" | "merge_sorted", ..) => {
+            staged(shape, item_bytes)
         }
-        ("arranged" | "scatter_items" | "gather_items" | "merge_sorted", _) => staged(item_bytes),
-        ("is_permutation", _) => 4 * positions.div_ceil(32),
-        ("expand_runs", _) => (positions * item_bytes).next_multiple_of(4) + 4 * positions,
-        (_, Some(bits)) => {
+        ("inverse", Ty::Tile(_, to), _) => staged(*to, item_bytes),
+        ("is_permutation", ..) => 4 * (shape.threads * shape.items).div_ceil(32),
+        (.., Some(bits)) => {
             let (threads, counter_bytes) = (shape.threads.next_multiple_of(WIDEST_WARP), 2 << bits);
-            let of_threads = Some(threads * counter_bytes)
-                .filter(|_| shape.arrangement == "Blocked" && bits <= 5)
-                .map_or(0, |bytes| bytes.min(MOST_THREAD_COUNTER_BYTES));
-            let rearranged = if shape.arrangement == "WarpStriped" { 0 } else { staged(2) };
+            let suits_threads = shape.arrangement == "Blocked" && bits <= 5;
+            let of_threads = if suits_threads {
+                (threads * counter_bytes).min(MOST_THREAD_COUNTER_BYTES)
+            } else {
+                0
+            };
+            let rearranged = if shape.arrangement == "WarpStriped" { 0 } else { staged(shape, 2) };
             ((threads / STRIP).max(3) * counter_bytes).max(of_threads).max(rearranged)
         }
         _ => 0,
     }
+}
+
+/// The same for a team's buffers. A method that takes turns at those gets the context.
+fn buffer_bytes(method: &str, (item, shape): (&Ty, TileShape), output: &Ty) -> Option<usize> {
+    let (threads, warps) =
+        (shape.threads.next_multiple_of(WIDEST_WARP), shape.threads.div_ceil(STRIP));
+    let bytes = |ty: &Ty| ty.device_layout().size();
+    // Values of up to 8 bytes are raked. Of larger ones each warp shows one, perhaps with a flag.
+    let scanning = |bytes: usize| {
+        if bytes <= 8 { (threads + WIDEST_WARP + 1) * bytes } else { 2 * warps * bytes }
+    };
+    Some(match (method, output) {
+        ("map_with_previous" | "map_with_next", _) => (threads + 2) * bytes(item),
+        ("scan_from" | "scan_between", Ty::Tile(prefix, _)) => scanning(bytes(prefix).div_ceil(2)),
+        ("reduce", _) => warps * bytes(output),
+        ("item_at" | "rank_digits" | "rank_digits_into", _) => 2 * warps * bytes(item),
+        _ => return None,
+    })
 }
 
 impl Lowering<'_> {
@@ -74,14 +90,17 @@ impl Lowering<'_> {
             parameters.extend(constants.map(|constant| constant.to_string()));
             (bits, arguments) = (Some(constants[0]), rest);
         }
-        let workspace = match &receiver.ty {
-            Ty::Tile(item, shape) => workspace_bytes(name, item, *shape, &fact.ty, bits),
-            _ => 0,
-        };
-        self.module.uses(header(name), group, workspace);
+        let (mut codes, mut members) = (vec![receiver.code], Members::default());
+        let needs = &mut self.module.needs;
+        needs.headers.insert(header(name));
+        needs.has_partial_tiles |= matches!(name, "first" | "load_some" | "inverse");
+        if let Ty::Tile(item, shape) = &receiver.ty {
+            let buffer = buffer_bytes(name, (item, *shape), &fact.ty);
+            let workspace = workspace_bytes(name, (item, *shape), &fact.ty, bits);
+            needs.reserve(group, workspace, buffer.unwrap_or(0));
+            codes.splice(..0, buffer.map(|_| "context".to_owned()));
+        }
 
-        let (mut codes, mut members) =
-            (vec!["context".to_owned(), receiver.code], Members::default());
         for (position, argument) in arguments.iter().enumerate() {
             codes.push(match (argument, fact.callee) {
                 (Expr::Closure(closure), _) => {

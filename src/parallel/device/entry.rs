@@ -154,8 +154,10 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     for check in checks.iter_mut().filter(|check| is_library(check.file)) {
         (check.file, check.line) = (site.file, site.line);
     }
-    let (settings, workspace_bytes) =
-        plan.league().map(|league| league.settings(&needs)).unwrap_or_default();
+    let (settings, workspace_bytes) = plan
+        .league()
+        .map(|league| league.settings(&needs, plan.program.pattern))
+        .unwrap_or_default();
     let includes: String = [header]
         .iter()
         .chain(&needs.headers)

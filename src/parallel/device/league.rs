@@ -95,13 +95,23 @@ impl League {
     }
 
     /// The macros that `kernels/team.hpp` is compiled with, and the bytes of all workspaces.
-    pub fn settings(&self, needs: &Needs) -> (String, usize) {
-        let Needs { team_bytes, bytes_per_warp, .. } = needs;
-        let macros = format!(
-            "#define SOKKO_THREADS {}\n#define SOKKO_TEAM_WORKSPACE {team_bytes}\n#define SOKKO_WARP_WORKSPACE {bytes_per_warp}\n",
-            self.team_threads
-        );
-        (macros, team_bytes + self.team_threads.div_ceil(NARROWEST_WARP) * bytes_per_warp)
+    pub fn settings(&self, needs: &Needs, pattern: Pattern) -> (String, usize) {
+        let &Needs { team_bytes, buffer_bytes, bytes_per_warp, has_partial_tiles, .. } = needs;
+        let macros = [
+            ("THREADS", self.team_threads),
+            ("TEAMS_REDUCE", (pattern == Pattern::Reduce).into()),
+            ("TEAM_WORKSPACE", team_bytes),
+            ("TEAM_BUFFER", buffer_bytes),
+            ("WARP_WORKSPACE", bytes_per_warp),
+            ("PARTIAL_TILES", has_partial_tiles.into()),
+        ];
+        let macros = macros.map(|(name, value)| format!("#define SOKKO_{name} {value}\n")).concat();
+        (
+            macros,
+            team_bytes
+                + 2 * buffer_bytes
+                + self.team_threads.div_ceil(NARROWEST_WARP) * bytes_per_warp,
+        )
     }
 }
 

@@ -11,17 +11,17 @@ const THREADS: usize = 256;
 const WARPS: usize = THREADS / 32;
 /// Whole waves on an H100, for any likely number of teams on a multiprocessor.
 const TEAMS: usize = 132 * 48;
-const ROUNDS: usize = 128;
+const ROUNDS: u32 = 128;
 const COPIED: usize = 1 << 28;
 
 /// Takes the input, the output and the number of rounds.
-type Launch = fn(&Space, &View<u32, 1>, &mut View<u32, 1>, usize) -> Result<()>;
+type Launch = fn(&Space, &View<u32, 1>, &mut View<u32, 1>, u32) -> Result<()>;
 
 struct Rounds {
     input: View<u32, 1>,
     output: View<u32, 1>,
     launch: Launch,
-    rounds: usize,
+    rounds: u32,
 }
 
 fn random(space: &Space, length: usize) -> Result<View<u32, 1>> {
@@ -33,13 +33,13 @@ fn random(space: &Space, length: usize) -> Result<View<u32, 1>> {
 /// Enough for a few teams of any row.
 const SAMPLE: usize = 4 * THREADS * 16;
 
-fn sample(space: &Space, launch: Launch, rounds: usize) -> Result<Vec<u32>> {
+fn sample(space: &Space, launch: Launch, rounds: u32) -> Result<Vec<u32>> {
     let mut output = View::zeros(space, "sample", [SAMPLE])?;
     launch(space, &random(space, SAMPLE)?, &mut output, rounds)?;
     output.to_vec()
 }
 
-fn rounds(space: &Space, length: usize, rounds: usize, launch: Launch) -> Result<Case<Rounds>> {
+fn rounds(space: &Space, length: usize, rounds: u32, launch: Launch) -> Result<Case<Rounds>> {
     let (input, output) = (random(space, length)?, View::zeros(space, "output", [length])?);
     let case = case(
         space,
@@ -164,7 +164,7 @@ team_rows! {
     block_discontinuity: 8, |keys| {
         keys.zip_map(&keys.map(|_, key| key >> 30).heads(), |key, is_head| mix(key, is_head.into()))
     };
-    block_difference: 8, |keys| keys.zip_map(&keys.differences(), |key, difference| mix(key, difference));
+    block_difference: 8, |keys| keys.differences().map(|_, difference| mix(difference, 1));
     block_shuffle: 8, |keys| keys.zip_map(&keys.shifted_up(0), |key, previous| mix(key, previous));
     block_run_length: 8, |keys| {
         let decoded = keys.run_length_decode(&keys.map(|_, key| 1 + (key >> 30)), 0).padded(0);
@@ -222,7 +222,7 @@ macro_rules! warp_rows {
             let launch: Launch = |space, input, output, rounds| {
                 by_warps!(space, input, output, rounds; $items, Blocked, |$keys| $round)
             };
-            Ok(Box::new(rounds(space, TEAMS * THREADS * $items, 8 * ROUNDS / $items, launch)?))
+            Ok(Box::new(rounds(space, TEAMS * THREADS * $items, 32 * ROUNDS / ($items * $items), launch)?))
         }
     )*};
 }
@@ -242,7 +242,7 @@ warp_rows! {
         let sums = keys.scan_segments(Sum, &keys.map(|_, key| key >> 29 == 0));
         keys.zip_map(&sums, |key, prefix| mix(key, prefix.inclusive))
     };
-    warp_shuffle: 1, |keys| keys.zip_map(&keys.gather(&keys.map(|_, key| key >> 27)), |key, other| mix(key, other));
+    warp_shuffle: 1, |keys| keys.zip_map(&keys.shuffle(&keys.map(|_, key| key >> 27)), |key, other| mix(key, other));
     warp_ballot: 1, |keys| {
         let votes = keys.map(|_, key| key >> 31 == 1).ballot();
         keys.map(|_, key| mix(key, votes))

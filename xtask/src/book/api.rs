@@ -44,7 +44,10 @@ pub fn listing(shell: &Shell) -> Result<BTreeSet<String>> {
                 || line.starts_with("pub mod sokko") && !line.contains("::"))
         };
         for line in own.filter(is_listed) {
-            let kept_module = line.replace("sokko::ops::", "OPS!").replace("pub proc macro ", "");
+            let kept_module = line
+                .replace("sokko::ops::", "OPS!")
+                .replace("pub proc macro ", "")
+                .replace("#[repr(C)] ", "");
             let plain = module_paths.replace_all(&kept_module, "").replace("OPS!", "ops::");
             lines.insert(with_aliases(&plain));
         }

@@ -323,7 +323,8 @@ std::vector<Variant> any_of() {
 
 template <int ITEMS, BlockLoadAlgorithm LOAD, BlockStoreAlgorithm STORE, int LENGTH = COPIED>
 Row copy() {
-  return {{{copy_in_blocks<ITEMS, LOAD, STORE, LENGTH != COPIED>, LENGTH, ITEMS, LENGTH}}};
+  constexpr bool IS_GUARDED = LENGTH != COPIED;
+  return {{{copy_in_blocks<ITEMS, LOAD, STORE, IS_GUARDED>, LENGTH, ITEMS, LENGTH}}};
 }
 
 std::map<std::string, Row> rows() {

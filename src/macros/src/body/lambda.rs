@@ -113,7 +113,8 @@ impl Translator<'_> {
         if closure.asyncness.is_some() || closure.capture.is_some() {
             return unsupported(span, "an `async` or `move` closure");
         }
-        closure.attrs.push(parse_quote!(#[inline(always)]));
+        // A kernel cannot pass a function in its place, as that lint would have it.
+        closure.attrs.extend([parse_quote!(#[inline(always)]), parse_quote!(#[allow(clippy::redundant_closure)])]);
         let signature = self.unasked_slot(span, "Signature");
         let (output, output_fact) = self.slot(span, "Slot", "ty");
 

@@ -56,9 +56,13 @@ struct Lanes {
 #pragma unroll
     for (int distance = WARP_WIDTH / 2; distance != 0; distance /= 2) {
       const T other = read_lane(value, member() ^ distance);
-      // Both lanes of a pair combine in the same order, so all end with the same bits.
-      const bool is_upper = OPERATION != Operation::Sum && member() & distance;
-      value = combine(is_upper ? other : value, is_upper ? value : other);
+      if constexpr (OPERATION == Operation::Sum && !IS_FLOAT<T>) {
+        value = integer::wrapping_add(value, other);
+      } else {
+        // Both lanes of a pair combine in the same order, so all end with the same bits.
+        const bool is_upper = member() & distance;
+        value = combine(is_upper ? other : value, is_upper ? value : other);
+      }
     }
     return value;
   }

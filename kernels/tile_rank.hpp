@@ -303,7 +303,7 @@ rank_digits_into(Context& context, const Digits& digits, u32 flip, View<Bin, 1> 
   return rank::by_best<Group, BITS, IS_STABLE>(context, digits, [&](auto start_of) SOKKO_INLINED {
     rank::for_digits<Group, DIGITS>([&](u32 digit) SOKKO_INLINED {
       const u32 start = start_of(digit);
-      const u32 end = digit + 1 < DIGITS ? start_of(digit + 1) : digits.length;
+      const u32 end = digit + 1 < DIGITS ? start_of(digit + 1) : u32(digits.length);
       bins[usize(digit ^ flip)] = {start, end - start};
     });
     Group::barrier();

@@ -160,8 +160,9 @@ impl Module {
         }
 
         let name = identifier(record.name, self.records.len()) + "_t";
-        writeln!(self.definitions, "struct alignas({}) {name} {{\n{members}}};", record.alignment)
-            .unwrap();
+        let alignment =
+            if mirrors_host { format!("alignas({}) ", record.alignment) } else { String::new() };
+        writeln!(self.definitions, "struct {alignment}{name} {{\n{members}}};").unwrap();
         if mirrors_host {
             writeln!(
                 self.definitions,

@@ -294,7 +294,10 @@ impl<L: Level> Group<L> {
 }
 
 const fn check_size<Output>() {
-    assert!(size_of::<Output>() <= MOST_REDUCED_BYTES, "a group's result has at most 128 bytes");
+    assert!(
+        matches!(size_of::<Output>(), 1..=MOST_REDUCED_BYTES) && align_of::<Output>() <= 16,
+        "a group's result has 1 to 128 bytes, and an alignment of at most 16"
+    );
 }
 
 /// Combines what `value` returns for each number below `length`.

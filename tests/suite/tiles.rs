@@ -367,3 +367,20 @@ fn a_tile_too_large_for_shared_memory_is_refused() {
     let expected = if space.is_gpu() { Err(ErrorKind::TooLarge) } else { Ok(9) };
     assert_eq!(launched.map_err(|error| error.kind()), expected);
 }
+
+#[test]
+fn a_running_prefix_in_scratch_and_a_tuple_of_wide_tiles() {
+    let space = space();
+    let total = parallel_reduce!(
+        space,
+        teams(0..2).of::<96>(),
+        scratch([1]),
+        Sum,
+        |(team, _), mut running| {
+            let tile: Tile<u128, 96, 1> = team.tile(|position| position as u128);
+            let both = (tile.scan_from(Sum, &mut running[0]), tile.scan_from(Sum, &mut running[0]));
+            both.1.get(0).exclusive + running[0]
+        }
+    );
+    assert_eq!(total.unwrap(), 2 * 3 * 4560);
+}

@@ -101,6 +101,7 @@ impl Lowering<'_> {
             codes.splice(..0, buffer.map(|_| "context".to_owned()));
         }
 
+        let mut copies = Vec::new();
         for (position, argument) in arguments.iter().enumerate() {
             codes.push(match (argument, fact.callee) {
                 (Expr::Closure(closure), _) => {
@@ -109,7 +110,7 @@ impl Lowering<'_> {
                 (_, Callee::Folding(folding)) if position == 0 => {
                     self.by_members(&mut members, |this| this.folding(argument, folding()))?
                 }
-                _ => self.tile_argument(argument)?,
+                _ => self.tile_argument(argument, &mut copies)?,
             });
         }
 
@@ -119,13 +120,29 @@ impl Lowering<'_> {
             self.line(format!("{group:?}::barrier();"));
         }
         self.leave_together(group, members.can_fail);
+        copies.iter().for_each(|(place, copy)| self.store(place, &copy.code));
         self.weight += super::control::LOOP_WEIGHT;
         Ok(result)
     }
 
-    /// Tiles and views go as they are, also from behind a reference.
-    fn tile_argument(&mut self, argument: &Expr) -> Flow<String> {
-        let given = self.value(argument)?;
+    /// Tiles and views go as they are, also from behind a reference. `copies` gets each element that
+    /// is [stood in for](Self::stand_in_for).
+    fn tile_argument(
+        &mut self,
+        argument: &Expr,
+        copies: &mut Vec<(Operand, Operand)>,
+    ) -> Flow<String> {
+        let given = match argument {
+            Expr::Borrow { place, mutable: true } => {
+                let mut place = self.place(place)?;
+                if let Some(copy) = self.stand_in_for(&place) {
+                    copies.push((std::mem::replace(&mut place, copy.clone()), copy));
+                }
+                let pointer = self.address(&place);
+                self.compute(&pointer.ty, &pointer.code)
+            }
+            other => self.value(other)?,
+        };
         let mut peeled = given.clone();
         while let Some(target) = peeled.target() {
             peeled = target;

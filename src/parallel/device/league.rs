@@ -116,11 +116,18 @@ impl League {
 }
 
 /// A block's dynamic shared memory.
-pub fn shared_bytes(scratch: u32, workspace: usize, device: &Properties) -> Result<u32> {
-    /// For what the warps of a block show each other.
+pub fn shared_bytes(
+    scratch: u32,
+    workspace: usize,
+    pattern: Pattern,
+    device: &Properties,
+) -> Result<u32> {
+    /// For what the warps of a block show each other, if the league has no result to fold.
     const LEAST_RESERVED_BYTES: usize = 4 << 10;
 
-    let most = device.shared_bytes - LEAST_RESERVED_BYTES;
+    let reserved =
+        if pattern == Pattern::Reduce { RESERVED_SHARED_BYTES } else { LEAST_RESERVED_BYTES };
+    let most = device.shared_bytes - reserved;
     if scratch as usize + workspace > most {
         let message = format!(
             "its tiles need {workspace} bytes of shared memory and its scratch {scratch}, but this GPU has {most}; \

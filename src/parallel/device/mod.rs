@@ -193,6 +193,7 @@ fn enqueue<'a>(
     grid.shared_bytes = league::shared_bytes(
         grid.shared_bytes,
         kernel.workspace_bytes,
+        plan.program.pattern,
         stream.device().properties(),
     )?;
 

@@ -114,7 +114,10 @@ impl Translator<'_> {
             return unsupported(span, "an `async` or `move` closure");
         }
         // A kernel cannot pass a function in its place, as that lint would have it.
-        closure.attrs.extend([parse_quote!(#[inline(always)]), parse_quote!(#[allow(clippy::redundant_closure)])]);
+        closure.attrs.extend([
+            parse_quote!(#[inline(always)]),
+            parse_quote!(#[allow(clippy::redundant_closure)]),
+        ]);
         let signature = self.unasked_slot(span, "Signature");
         let (output, output_fact) = self.slot(span, "Slot", "ty");
 

@@ -121,7 +121,14 @@ SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) 
   return opaque(__byte_perm(low, word, 0x5410 + 0x2200 * half));
 }
 
-// A kernel that may be started early calls this before it touches memory.
+// Lets the next kernel start and wait beside this one, if it is of the kind that may start early.
+SOKKO_FUNCTION void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// A kernel that may start early calls this before it touches memory.
 SOKKO_FUNCTION void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -56,6 +56,9 @@ struct Context {
   // The offset of the buffer that `tile::next_buffer` gave last.
   u32 turn;
 
+  // Says which of several fused launches the checks that follow belong to.
+  SOKKO_FUNCTION void enter_stage(u64 stage) { control.kernel = u32(control.kernel) | stage << 32; }
+
   SOKKO_FUNCTION Failed fail(u32 check, usize label = 0, u32 axis = 0, usize index = 0,
                              usize extent = 0) {
     report(control, check, label, axis, index, extent);

@@ -25,9 +25,10 @@ struct Tiles {
   usize skipped, total;
 };
 
-// `Order` lists the axes from the fastest, and `Spread` the threads along each of those.
-template <class Order, class Spread, int REPEAT_AXIS, int REPEATS, bool UNROLLED, int RANK,
-          class Body>
+// `Order` lists the axes from the fastest, and `Spread` the threads along each of those. A kernel
+// that `STARTS_EARLY` finds its indices while the one before it still runs.
+template <class Order, class Spread, int REPEAT_AXIS, int REPEATS, bool UNROLLED,
+          bool STARTS_EARLY = false, int RANK, class Body>
 SOKKO_FUNCTION void for_each(const Tiles<RANK>& tiles, Body body) {
   auto is_inside = [&](int axis, usize offset) {
     return offset < tiles.limit[axis] && (axis != Order::at(0) || offset >= tiles.skipped);
@@ -68,6 +69,7 @@ SOKKO_FUNCTION void for_each(const Tiles<RANK>& tiles, Body body) {
     auto repeat = [&](int number) SOKKO_INLINED {
       Array<usize, RANK> moved = index;
       moved[REPEAT_AXIS] += number * step;
+      if (STARTS_EARLY) await_earlier_kernels();
       body(moved);
     };
     if (UNROLLED && REPEATS > 1 && is_inside(REPEAT_AXIS, first) &&

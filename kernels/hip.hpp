@@ -75,6 +75,7 @@ SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) 
 }
 
 // HIP starts no kernel early.
+SOKKO_FUNCTION void admit_next_kernel() {}
 SOKKO_FUNCTION void await_earlier_kernels() {}
 
 // Only NVIDIA's compiler needs values hidden from it.

@@ -1,8 +1,8 @@
 // A reduction in one launch, along the tree of src/parallel/tree.rs.
 //
 // A block holds eight runs of 32 lanes, and each thread folds the rows of one lane of one run.
-// The block adds up its runs lane by lane and then halves the lanes. The block that finishes last
-// folds the results of all blocks in the same way.
+// The block adds up its runs lane by lane and then halves the lanes. The last block folds the
+// results of all blocks in the same way.
 #pragma once
 #include "exchange.hpp"
 #include "for_each.hpp"
@@ -19,7 +19,27 @@ struct Results {
   T* partials;
   T* result;
   Tagged<T>* mailbox;
+  // A node of a graph may run beside other reductions, and so has a counter of its own.
+  u32* counter;
+  // Stand in for its `partials` if it has no more blocks than threads. Empty between launches.
+  Tagged<T>* posts;
 };
+
+// The block with the last ticket may wait for the others' posts, since they have all started. That
+// takes no fence, and the ticket arrives while the block works.
+template <class T>
+SOKKO_FUNCTION u32 take_ticket(Results<T> results) {
+  return results.posts != nullptr && threadIdx.x == 0 ? atomicAdd(results.counter, 1u) : 0;
+}
+
+template <class T>
+SOKKO_FUNCTION T collect(Tagged<T>& post) {
+  Pair<u32, T> seen;
+  do seen = post.read();
+  while (seen.first == Tagged<T>::EMPTY);
+  post.write(Tagged<T>::EMPTY, T{});
+  return seen.second;
+}
 
 // This thread's part of the block that starts at `start`, of positions below `count`.
 template <bool UNROLLED, class T, class ValueAt, class Combine>
@@ -73,28 +93,38 @@ SOKKO_FUNCTION T fold_block(T total, Combine combine) {
 
 // Takes every thread's total, and delivers the total of the whole launch.
 template <class T, class Combine>
-SOKKO_FUNCTION void finish_reduction(Control control, Results<T> results, T total, T identity,
-                                     Combine combine) {
+SOKKO_FUNCTION void finish_reduction(Control control, Results<T> results, u32 ticket, T total,
+                                     T identity, Combine combine) {
   total = fold_block(total, combine);
 
   const bool folds_blocks = results.partials != nullptr;
   if (folds_blocks) {
     __shared__ bool is_last;
     if (threadIdx.x == 0) {
-      results.partials[blockIdx.x] = total;
-      __threadfence();
-      is_last = atomicAdd(&control.counters->finished_blocks, 1u) == gridDim.x - 1;
-      if (is_last) {
-        control.counters->finished_blocks = 0;
+      u32* counter = results.counter ? results.counter : &control.counters->finished_blocks;
+      if (results.posts != nullptr) {
+        results.posts[blockIdx.x].write(1, total);
+      } else {
+        results.partials[blockIdx.x] = total;
         __threadfence();
+        ticket = atomicAdd(counter, 1u);
+        if (ticket == gridDim.x - 1) __threadfence();
       }
+      is_last = ticket == gridDim.x - 1;
+      if (is_last) *counter = 0;
     }
     __syncthreads();
     if (!is_last) return;
 
-    const usize rows = (gridDim.x + BLOCK_THREADS - 1) / BLOCK_THREADS;
-    auto partial = [&](usize block) { return results.partials[block]; };
-    total = fold_block(fold_lane<true>(0, gridDim.x, rows, identity, partial, combine), combine);
+    total = identity;
+    if (results.posts == nullptr) {
+      const usize rows = (gridDim.x + BLOCK_THREADS - 1) / BLOCK_THREADS;
+      auto partial = [&](usize block) { return results.partials[block]; };
+      total = fold_lane<true>(0, gridDim.x, rows, total, partial, combine);
+    } else if (threadIdx.x < gridDim.x) {
+      total = combine(total, collect(results.posts[threadIdx.x]));
+    }
+    total = fold_block(total, combine);
   }
 
   if (threadIdx.x != 0) return;

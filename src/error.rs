@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Panic,
     /// A kernel could not be built for the GPU.
     Compile,
+    /// A graph cannot record this, or has no such handle or node.
+    Graph,
     /// The GPU's driver or the operating system reported a failure.
     System,
 }
@@ -54,6 +56,25 @@ impl Error {
 
     pub(crate) fn at(mut self, file: &str, line: u32) -> Self {
         self.0.location = Some((file.to_owned(), line));
+        self
+    }
+
+    /// Places an error at the line that called into the library, unless it has a place of the user's.
+    /// What a graph refuses may have been launched by the library itself.
+    #[track_caller]
+    pub(crate) fn at_caller() -> impl FnOnce(Self) -> Self {
+        let caller = Location::caller();
+        move |error| {
+            if error.location().is_some() && error.kind() != ErrorKind::Graph {
+                error
+            } else {
+                error.at(caller.file(), caller.line())
+            }
+        }
+    }
+
+    pub(crate) fn in_callback(mut self, label: &str) -> Self {
+        self.0.message = format!("callback {label:?}: {}", self.0.message);
         self
     }
 

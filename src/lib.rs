@@ -19,6 +19,7 @@ mod block;
 mod copy;
 mod dual_view;
 mod error;
+mod graph;
 mod kernel;
 mod parallel;
 mod space;
@@ -29,7 +30,7 @@ mod view;
 compile_error!("sokko needs a 64-bit little-endian host, so that values mean the same on a GPU");
 
 pub use sokko_macros::{
-    Element, RadixKey, Value, kernel, parallel_for, parallel_reduce, parallel_scan,
+    Element, RadixKey, Value, kernel, parallel_for, parallel_reduce, parallel_scan, single,
 };
 
 // A glob, so that the derive takes the place of the macro that `#[kernel]` gives the trait.
@@ -42,6 +43,7 @@ pub use crate::{
     copy::deep_copy,
     dual_view::{DualMut, DualRef, DualView, Transfers},
     error::{Error, ErrorKind, Result},
+    graph::{Bind, Diagram, ExecutableGraph, Graph, Handles, Lent, NativeHandles, Node},
     kernel::{Element, Float, Number, Primitive, Value, ops},
     parallel::{
         Policy,
@@ -76,12 +78,12 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         All, AllBits, Any, AnyBits, BitField, BlockRadixRank, BlockRadixSort, Blocked, DualView,
-        Element, Extractor, HostMut, HostRef, HostView, Layout, Max, MaxLoc, Min, MinLoc, MinMax,
-        MinMaxLoc, Number, OddBits, Permutation, Product, RadixKey, Reader, Reducer, Segments,
-        Space, Striped, Sum, Team, Tile, Value, View, ViewMut, ViewRef, Warp, WarpStriped, Writer,
-        accumulate, atomic, chunks, deep_copy, each, large_scratch, overwrite, parallel_for,
-        parallel_reduce, parallel_scan, permuted, rows, scatter, scratch, segments, step, teams,
-        tiles, unchecked,
+        Element, ExecutableGraph, Extractor, Graph, HostMut, HostRef, HostView, Layout, Max,
+        MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product, RadixKey,
+        Reader, Reducer, Segments, Space, Striped, Sum, Team, Tile, Value, View, ViewMut, ViewRef,
+        Warp, WarpStriped, Writer, accumulate, atomic, chunks, deep_copy, each, large_scratch,
+        overwrite, parallel_for, parallel_reduce, parallel_scan, permuted, rows, scatter, scratch,
+        segments, single, step, teams, tiles, unchecked,
     };
     #[doc(no_inline)]
     pub use sokko_macros::kernel;
@@ -101,7 +103,7 @@ pub mod __private {
         },
         parallel::{
             Pace,
-            access::{Proven, capture},
+            access::{Proven, capture, whole},
             patterns::*,
             site::{Hoisted, Site, Term, Trusted},
         },

@@ -43,7 +43,16 @@ mod injected {
         )?;
         let last = sums.view_host()?[n - 1];
         let total = parallel_reduce!(space, 0..n, Sum, |i| x[i])?;
-        space.fence().map(|()| last + total)
+        let graph = Graph::new(space);
+        let (x, mut y) = (graph.bind(x)?, graph.bind(sums)?);
+        let mut largest = View::zeros(&graph, "largest", [])?;
+        parallel_scan!(graph, 0..n, each(&mut y), Sum, |i| x[i], |_, y, prefix| *y +=
+            prefix.inclusive)?;
+        parallel_reduce!(graph, 0..n, Max => &mut largest, |i| y[i])?;
+        let mut graph = graph.build()?;
+        graph.run()?;
+        let largest = graph.view(&largest)?.value()?;
+        space.fence().map(|()| last + total + largest)
     }
 
     #[test]
@@ -61,6 +70,11 @@ mod injected {
             c"hipStreamCreateWithFlags",
             c"hipStreamWaitEvent",
             c"hipEventSynchronize",
+            c"hipGraphCreate",
+            c"hipGraphAddKernelNode",
+            c"hipGraphAddMemsetNode",
+            c"hipGraphInstantiateWithFlags",
+            c"hipGraphLaunch",
         ];
         for call in calls {
             let successes_needed = (0..).find(|&successes| {
@@ -76,7 +90,7 @@ mod injected {
                     ErrorKind::System
                 };
                 outcome
-                    .map(|answer| assert_eq!(answer, 10_000))
+                    .map(|answer| assert_eq!(answer, 20_000))
                     .map_err(|error| assert_eq!(error.kind(), expected, "{error}"))
                     .is_ok()
             });

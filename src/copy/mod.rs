@@ -36,7 +36,7 @@ pub fn deep_copy<'t, 's, T: Element, const R: usize>(
     if source.is_empty() {
         return Ok(());
     }
-    target.write(|target| copy(target, source))
+    target.write(|target| copy(target, source)).map_err(Error::at_caller())
 }
 
 /// Bytes can move only between equal layouts with no gaps. Each other case repacks on one side,
@@ -55,6 +55,8 @@ fn copy<T: Element, const R: usize>(
         return transpose::copy(target, source);
     }
     match (to, from) {
+        // As a kernel, it can be recorded and fused. The launch refuses a view from elsewhere.
+        (Residence::Graph(_), _) | (_, Residence::Graph(_)) => copy_elements(target, source),
         (Residence::Host, Residence::Host) if is_flat => {
             copy_elements(flatten(target), flatten(source))
         }
@@ -121,7 +123,7 @@ fn fill<T: Element, const R: usize>(target: ViewMut<'_, T, R>, value: T) -> Resu
     T::leaves(Some(&value), &mut |bits, _| is_zero &= bits == 0);
     match space.stream() {
         _ if target.is_empty() => Ok(()),
-        Some(stream) if is_dense && is_zero => {
+        Some(stream) if is_dense && is_zero && space.recording().is_none() => {
             let task =
                 Task::Zero { to: target.data().cast(), bytes: target.len() * size_of::<T>() };
             // SAFETY: a dense view is exactly these bytes.

@@ -3,7 +3,7 @@
 //! A queued copy touches only memory that the library owns, since a borrow cannot be made to last
 //! until the copy runs. Other host memory goes through two pinned buffers in turn.
 
-use std::{mem::MaybeUninit, ops::Range, slice};
+use std::{mem::MaybeUninit, ops::Range, slice, sync::Arc};
 
 use rayon::prelude::*;
 
@@ -38,7 +38,7 @@ pub fn transfer(target: &Raw<'_>, source: &Raw<'_>) -> Result<()> {
             match other.origin.residence() {
                 Residence::Host if is_upload => allocation.settle(),
                 Residence::Host => allocation.wait(Access::Write),
-                Residence::Device(_) => Ok(()),
+                _ => Ok(()),
             }
         }
         _ if is_upload => upload(&space, target, source, bytes),
@@ -73,7 +73,7 @@ fn stages(bytes: usize) -> impl Iterator<Item = Range<usize>> + Clone {
     (0..bytes).step_by(STAGE_BYTES).map(move |start| start..bytes.min(start + STAGE_BYTES))
 }
 
-fn buffers(space: &Space, bytes: usize) -> Result<Vec<Allocation>> {
+fn buffers(space: &Space, bytes: usize) -> Result<Vec<Arc<Allocation>>> {
     stages(bytes)
         .take(2)
         .map(|_| Allocation::mirror(space, "staging", bytes.min(STAGE_BYTES), false))

@@ -84,8 +84,9 @@ impl<S: Storage, T: Element, M> ViewBase<S, T, 0, M> {
 
 impl<S: StorageMut, T: Element, const R: usize> ViewBase<S, T, R, InSpace> {
     /// Sets every element to `value`.
+    #[track_caller]
     pub fn fill(&mut self, value: T) -> Result<()> {
-        fill(self.into(), value)
+        fill(self.into(), value).map_err(Error::at_caller())
     }
 }
 
@@ -98,8 +99,9 @@ impl<S: StorageMut, T: Element, const R: usize> ViewBase<S, T, R, OnHost> {
 
 impl<T: Element, const R: usize, M> WriteOnly<'_, T, R, M> {
     /// Sets every element to `value`.
+    #[track_caller]
     pub fn fill(self, value: T) -> Result<()> {
-        self.write(|target| fill(target, value))
+        self.write(|target| fill(target, value)).map_err(Error::at_caller())
     }
 }
 

@@ -10,7 +10,8 @@ use std::{fmt, marker::PhantomData};
 
 use parking_lot::Mutex;
 
-use self::coherence::{Coherence, Side, Sides};
+use self::coherence::Coherence;
+pub(crate) use self::coherence::{Side, Sides};
 pub use self::{
     coherence::Transfers,
     window::{DualMut, DualRef},
@@ -47,6 +48,9 @@ impl<T: Element, const R: usize> DualView<T, R> {
     /// Zeros on both sides. Plain extents give a row-major layout.
     #[track_caller]
     pub fn zeros(space: &Space, label: &str, layout: impl Into<Layout<R>>) -> Result<Self> {
+        space.refuse_recording(|| {
+            format!("dual view {label:?} must be made on a space, and then bound to the graph")
+        })?;
         let device = View::zeros(space, label, layout)?;
         let host = match space.is_gpu() {
             true => Some(HostView::owning(
@@ -193,7 +197,7 @@ impl<T: Element, const R: usize> DualView<T, R> {
         if self.need_sync_device() { Side::Host } else { Side::Device }
     }
 
-    fn sides(&self) -> Sides<'_> {
+    pub(crate) fn sides(&self) -> Sides<'_> {
         let host = self.host.as_ref().map(HostView::allocation);
         Sides {
             device: self.device.allocation(),
@@ -201,6 +205,10 @@ impl<T: Element, const R: usize> DualView<T, R> {
             coherence: &self.coherence,
             element_bytes: size_of::<T>(),
         }
+    }
+
+    pub(crate) fn layout(&self) -> Layout<R> {
+        self.device.layout()
     }
 
     fn whole(&self) -> DualRef<'_, T, R> {

@@ -57,6 +57,18 @@ impl<'a, T: Element, const R: usize> DualRef<'a, T, R> {
         self.sides.is_stale(Side::Device, self.span())
     }
 
+    /// # Safety
+    /// From `offset`, `layout` reaches distinct elements of both sides, which the caller may read.
+    pub(crate) unsafe fn new(sides: Sides<'a>, offset: usize, layout: Layout<R>) -> Self {
+        Self { sides, offset, layout, elements: PhantomData }
+    }
+
+    /// # Safety
+    /// The caller has borrowed the dual view uniquely.
+    pub(crate) unsafe fn into_mut(self) -> DualMut<'a, T, R> {
+        DualMut(self)
+    }
+
     fn span(self) -> Range<usize> {
         self.offset..self.offset + self.layout.span()
     }

@@ -32,8 +32,7 @@ impl<'a> Launch<'a> {
         bounds: Bounds,
         operands: &'a [Operand<'a>],
     ) -> Result<Self> {
-        let extents = &bounds.extents[..bounds.rank];
-        let count = extents.iter().fold(1_usize, |count, extent| count.saturating_mul(*extent));
+        let count = bounds.count();
         let mut launch = Self { site, space, bounds, count, operands };
         if bounds.rank == 0 {
             return Err(
@@ -48,11 +47,10 @@ impl<'a> Launch<'a> {
         }
 
         for operand in operands {
-            operand.views().try_for_each(|(view, _)| launch.check_residence(&view))?;
             match operand {
                 Operand::View(view, mode) => launch.check_mode(view, *mode)?,
                 Operand::Scratch(scratch) => launch.check_scratch(scratch)?,
-                Operand::Value { .. } => {}
+                Operand::Value { .. } | Operand::Repeated(..) => {}
             }
         }
         if count > 0 {
@@ -115,18 +113,20 @@ impl<'a> Launch<'a> {
     }
 
     pub fn check_residence(&self, view: &Raw<'_>) -> Result<()> {
-        let residence = view.origin.residence();
-        if residence == self.space.residence() {
-            return Ok(());
-        }
-        let (label, space) = (view.origin.label(), self.space);
-        let message = format!(
-            "view {label:?} is in {residence}, which a kernel on {space} cannot reach; `deep_copy` it there first"
-        );
-        Err(self.error(ErrorKind::SpaceMismatch, message))
+        view.origin
+            .check_residence(self.space.residence(), self.space)
+            .map_err(|error| self.blame(error))
     }
 
     fn check_mode(&self, view: &Raw<'_>, mode: Mode<'_>) -> Result<()> {
+        self.check_residence(view)?;
+        // A table cannot change, so a graph needs no handle for it.
+        if let Some(table) = mode.table() {
+            table
+                .origin
+                .check_residence(self.space.memory(), self.space)
+                .map_err(|error| self.blame(error))?;
+        }
         let (bounds, extents, label) = (&self.bounds, view.extents, view.origin.label());
         let stays_below = |limit: &dyn Fn(usize) -> usize| {
             self.count == 0 || (0..bounds.rank).all(|axis| bounds.last(axis) < limit(axis))
@@ -143,6 +143,9 @@ impl<'a> Launch<'a> {
                 format!(
                     "the range {bounds} does not cover exactly view {label:?} of {extents:?}, which it overwrites"
                 )
+            }
+            Mode::Whole if self.count > 1 => {
+                format!("only one index can have all of view {label:?}")
             }
             Mode::Rows if !stays_below(&|_| extents[0]) => {
                 format!("the range {bounds} runs past the {} rows of view {label:?}", extents[0])
@@ -230,7 +233,7 @@ impl<'a> Launch<'a> {
                     ))
                 })
             }
-            Operand::Scratch(_) => unreachable!("scratch is never captured"),
+            Operand::Scratch(_) | Operand::Repeated(..) => unreachable!("this is no capture"),
             Operand::Value { value, .. } => first_outside(0, value.array_length())
                 .map(|index| Error::array_index(index, value.array_length())),
         };

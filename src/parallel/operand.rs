@@ -11,9 +11,14 @@ use crate::{
 
 /// An argument with its types erased.
 pub enum Operand<'a> {
-    Value { value: &'a dyn Packed, by_reference: bool },
+    Value {
+        value: &'a dyn Packed,
+        by_reference: bool,
+    },
     View(Raw<'a>, Mode<'a>),
     Scratch(ScratchSpace<'a>),
+    /// The view of an earlier operand, in a fused launch.
+    Repeated(usize, Mode<'a>),
 }
 
 pub struct ScratchSpace<'a> {
@@ -41,6 +46,7 @@ pub enum Mode<'a> {
     Read,
     Each,
     Overwrite,
+    Whole,
     Rows,
     Tiles(&'a [usize]),
     /// With the offsets, and the last of them.
@@ -71,7 +77,7 @@ impl<'a> Operand<'a> {
     pub(super) fn views(&self) -> impl Iterator<Item = (Raw<'a>, Access)> + use<'a> {
         let (view, table) = match self {
             Self::View(view, mode) => (Some((*view, mode.access())), mode.table()),
-            Self::Value { .. } | Self::Scratch(_) => (None, None),
+            Self::Value { .. } | Self::Scratch(_) | Self::Repeated(..) => (None, None),
         };
         view.into_iter().chain(table.map(|table| (table, Access::Read)))
     }
@@ -81,6 +87,7 @@ impl<'a> Operand<'a> {
 pub trait Packed {
     fn ty(&self) -> Ty;
     fn array_length(&self) -> usize;
+    fn boxed(&self) -> Box<dyn Packed>;
     fn pack(&self, out: &mut LeafSink<'_>);
 }
 
@@ -91,6 +98,10 @@ impl<T: Value> Packed for T {
 
     fn array_length(&self) -> usize {
         T::LENGTH
+    }
+
+    fn boxed(&self) -> Box<dyn Packed> {
+        Box::new(*self)
     }
 
     fn pack(&self, out: &mut LeafSink<'_>) {
@@ -121,7 +132,8 @@ impl<const R: usize> Layout<R> {
 ///
 /// # Safety
 /// If the launch has checked what `declare` says, then `item` gives each index of the range only
-/// what that index may touch.
+/// what that index may touch. It borrows nothing but the origins of its views, since a graph keeps
+/// it past its lifetime.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no access mode for a range with {R} axes",
     note = "pass a view to be written through `each`, `rows`, `accumulate` or another mode; name a view to be read inside the kernel"

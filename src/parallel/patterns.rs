@@ -11,6 +11,7 @@ use super::{
     launch::Launch,
     operand::{Argument, Operands},
     policy::Bounds,
+    recorded::{self, Recorded, Work},
     reducers::{Prefix, Reducer, methods_of},
     site::Trusted,
 };
@@ -25,15 +26,16 @@ use crate::{
 const MOST_REDUCED_BYTES: usize = 1024;
 const MOST_SCANNED_BYTES: usize = 128;
 
-/// Checks a launch, shows its source to whoever asked, and runs it on a GPU or through `on_host`.
+/// Checks a launch, shows its source to whoever asked, and records it, or runs it on a GPU or through
+/// `on_host`, which borrows nothing.
 #[inline]
-fn launch<const R: usize, T>(
+fn launch<const R: usize, A: Argument<R>, T>(
     site: Trusted,
     space: &Space,
     bounds: Bounds,
-    arguments: &impl Argument<R>,
+    arguments: A,
     program: &Program<'_>,
-    on_host: impl FnOnce(&host::Plan<'_>) -> Result<T>,
+    on_host: impl Fn(&host::Plan<'_>, &A) -> Result<T>,
 ) -> Result<Option<T>> {
     let mut operands = Operands::new();
     arguments.declare(&mut operands);
@@ -44,6 +46,14 @@ fn launch<const R: usize, T>(
     if let Some(observer) = space.observer() {
         device::observe(&launch, program, observer)?;
     }
+    if let Some(recording) = space.recording() {
+        recorded::check(&launch, program)?;
+        drop(operands);
+        let work = Box::new(Kept::<R, _, _>(arguments, on_host));
+        // SAFETY: both checks have passed.
+        let recorded = unsafe { Recorded::new(site.0, space, bounds, program, work) };
+        return recording.log(|log| log.launches.push(Box::new(recorded))).map(|()| None);
+    }
 
     match space.executor() {
         Executor::Gpu(open) => {
@@ -51,9 +61,23 @@ fn launch<const R: usize, T>(
         }
         Executor::Host(threads) => {
             arguments.accept();
-            on_host(&host::Plan::new(&launch, threads, program.pattern == Pattern::Reduce))
-                .map(Some)
+            let plan = host::Plan::new(&launch, threads, program.pattern == Pattern::Reduce);
+            on_host(&plan, &arguments).map(Some)
         }
+    }
+}
+
+struct Kept<const R: usize, A, OnHost>(A, OnHost);
+
+impl<const R: usize, A: Argument<R>, T, OnHost: Fn(&host::Plan<'_>, &A) -> Result<T>> Work
+    for Kept<R, A, OnHost>
+{
+    fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
+        self.0.declare(operands);
+    }
+
+    fn run_on_host(&self, plan: &host::Plan<'_>) -> Result<()> {
+        self.1(plan, &self.0).map(drop)
     }
 }
 
@@ -85,12 +109,16 @@ pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
     describe: Describe<(P::Index, A::Item), ()>,
 ) -> Result<()> {
     refuse_captures(&body);
-    let program =
-        Program { pattern: Pattern::For, bodies: &[Body::new(&describe)], reduction: None };
-    launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
+    let program = Program {
+        pattern: Pattern::For,
+        bodies: &[Body::new(describe)],
+        reduction: None,
+        stages: &[],
+    };
+    launch(site, space, Bounds::of(policy), arguments, &program, move |plan, arguments| {
         host::for_each(
             plan,
-            &arguments,
+            arguments,
             #[inline(always)]
             |index, item| body(LaunchIndex::at(index), item),
         )
@@ -163,20 +191,22 @@ fn reduce_to<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Reduc
         )
     };
     refuse_captures(&body);
+    let place = target.view().map(|view| view.data);
     let program = Program {
         pattern: Pattern::Reduce,
-        bodies: &[Body::new(&describe)],
+        bodies: &[Body::new(describe)],
         reduction: reduction(&reducer, target),
+        stages: &[],
     };
-    launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
+    launch(site, space, Bounds::of(policy), arguments, &program, move |plan, arguments| {
         let result = host::reduce(
             plan,
-            &arguments,
+            arguments,
             reducer,
             #[inline(always)]
             |index, item| body(LaunchIndex::at(index), item),
         )?;
-        deliver(result, target);
+        deliver(result, place);
         Ok(result)
     })
 }
@@ -193,7 +223,7 @@ pub fn scan<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
     consume: impl Fn(P::Index, A::Item, Prefix<Fold::Output>) + Sync,
     describe_consume: Describe<(P::Index, A::Item, Prefix<Fold::Output>), ()>,
 ) -> Result<()> {
-    let bodies = [Body::new(&describe_body), Body::new(&describe_consume)];
+    let bodies = [Body::new(describe_body), Body::new(describe_consume)];
     scan_to(site, space, policy, arguments, reducer, Target::Nowhere, &bodies, (body, consume))
 }
 
@@ -210,7 +240,7 @@ pub fn scan_into<'a, P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
     consume: impl Fn(P::Index, A::Item, Prefix<Fold::Output>) + Sync,
     describe_consume: Describe<(P::Index, A::Item, Prefix<Fold::Output>), ()>,
 ) -> Result<()> {
-    let bodies = [Body::new(&describe_body), Body::new(&describe_consume)];
+    let bodies = [Body::new(describe_body), Body::new(describe_consume)];
     scan_to(
         site,
         space,
@@ -231,7 +261,7 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
     arguments: A,
     reducer: Fold,
     target: Target<'_>,
-    bodies: &[Body<'_>],
+    bodies: &[Body],
     (body, consume): (
         impl Fn(P::Index, A::Item) -> T + Sync,
         impl Fn(P::Index, A::Item, Prefix<Fold::Output>) + Sync,
@@ -246,28 +276,33 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
     refuse_captures(&body);
     refuse_captures(&consume);
     const { assert!(P::TEAM_THREADS.is_none(), "a scan cannot run over teams") };
-    let program =
-        Program { pattern: Pattern::Scan, bodies, reduction: reduction(&reducer, target) };
-    launch(site, space, Bounds::of(policy), &arguments, &program, |plan| {
+    let place = target.view().map(|view| view.data);
+    let program = Program {
+        pattern: Pattern::Scan,
+        bodies,
+        reduction: reduction(&reducer, target),
+        stages: &[],
+    };
+    launch(site, space, Bounds::of(policy), arguments, &program, move |plan, arguments| {
         let total = host::scan(
             plan,
-            &arguments,
+            arguments,
             reducer,
             #[inline(always)]
             |index, item| body(LaunchIndex::at(index), item),
             #[inline(always)]
             |index, item, prefix| consume(LaunchIndex::at(index), item, prefix),
         )?;
-        deliver(total, target);
+        deliver(total, place);
         Ok(())
     })
     .map(drop)
 }
 
 /// Stores the result of a launch that ran on the host.
-fn deliver<T: Element>(result: T, target: Target<'_>) {
-    if let Target::View(view) = target {
+fn deliver<T: Element>(result: T, place: Option<*mut u8>) {
+    if let Some(place) = place {
         // SAFETY: the view is one `T`, borrowed uniquely, and was checked to be in host memory.
-        unsafe { view.data.cast::<T>().write(result) };
+        unsafe { place.cast::<T>().write(result) };
     }
 }

@@ -43,6 +43,7 @@ impl<const R: usize> LaunchIndex<R> for [usize; R] {
 impl Policy<1> for Range<usize> {
     type Index = usize;
 
+    #[inline(always)]
     fn axes(self) -> [(usize, usize); 1] {
         [self].axes()
     }
@@ -51,6 +52,7 @@ impl Policy<1> for Range<usize> {
 impl Policy<1> for RangeInclusive<usize> {
     type Index = usize;
 
+    #[inline(always)]
     fn axes(self) -> [(usize, usize); 1] {
         [(
             *self.start(),
@@ -62,6 +64,7 @@ impl Policy<1> for RangeInclusive<usize> {
 impl<const R: usize> Policy<R> for [Range<usize>; R] {
     type Index = [usize; R];
 
+    #[inline(always)]
     fn axes(self) -> [(usize, usize); R] {
         self.map(|range| (range.start, range.len()))
     }
@@ -70,13 +73,14 @@ impl<const R: usize> Policy<R> for [Range<usize>; R] {
 impl<const R: usize> Policy<R> for [usize; R] {
     type Index = [usize; R];
 
+    #[inline(always)]
     fn axes(self) -> [(usize, usize); R] {
         self.map(|extent| (0, extent))
     }
 }
 
 /// A range of any rank. Unused axes have one index, so a range of no axes has one too.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Bounds {
     pub team_threads: Option<usize>,
     pub rank: usize,
@@ -97,6 +101,10 @@ impl Bounds {
             (bounds.start[axis], bounds.extents[axis]) = (start, extent);
         }
         bounds
+    }
+
+    pub fn count(&self) -> usize {
+        self.extents[..self.rank].iter().fold(1, |count, extent| count.saturating_mul(*extent))
     }
 
     /// The highest index on an axis that is not empty.

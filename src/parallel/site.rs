@@ -1,19 +1,39 @@
 //! What a macro knows of its launch.
 
 use super::Pace;
-use crate::view::{MAX_RANK, Raw};
+use crate::{
+    space::Blame,
+    view::{MAX_RANK, Raw},
+};
 
 pub struct Site {
     pub label: Option<&'static str>,
     pub file: &'static str,
     pub line: u32,
     pub hoisted: &'static [Hoisted],
+    /// The captures that it uses for nothing but reads in `hoisted`.
+    pub only_hoisted: &'static [usize],
     /// The operands whose item every index stores to and none reads.
     pub overwritten: &'static [usize],
     /// Whether the kernel uses its index for anything but the reads in `hoisted`.
     pub sees_index: bool,
     pub fast_math: bool,
     pub pace: Pace,
+}
+
+impl Site {
+    /// Whether each index reads a captured view at that very index, and nowhere else.
+    pub(super) fn reads_own_index(&self, operand: usize) -> bool {
+        let is_own = |terms: &[Term]| {
+            terms.iter().zip(0..).all(|(term, axis)| term.axis == Some(axis) && term.offset == 0)
+        };
+        let mut reads = self.hoisted.iter().filter(|read| read.operand == operand);
+        self.only_hoisted.contains(&operand) && reads.all(|read| read.terms.is_none_or(is_own))
+    }
+
+    pub(super) fn blame(&self) -> Blame {
+        Blame { label: self.label, file: self.file, line: self.line }
+    }
 }
 
 /// A read that every index makes, and that the kernel leaves to the launch to check.

@@ -14,7 +14,7 @@ use std::{
 use memmap2::MmapMut;
 use rayon::prelude::*;
 
-use super::{Access, Memory, Space, Task, Touch, pool::Lease};
+use super::{Access, Binding, Memory, Space, Task, Touch, pool::Lease};
 use crate::error::{Error, ErrorKind, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -24,6 +24,8 @@ const HUGE_PAGE: usize = 2 << 20;
 pub enum Residence<'a> {
     Host,
     Device(&'a str),
+    /// Only the replays of the graph with this number.
+    Graph(u64),
 }
 
 impl fmt::Display for Residence<'_> {
@@ -31,6 +33,7 @@ impl fmt::Display for Residence<'_> {
         match self {
             Self::Host => out.write_str("host memory"),
             Self::Device(name) => write!(out, "the memory of {name}"),
+            Self::Graph(_) => out.write_str("a graph"),
         }
     }
 }
@@ -48,6 +51,8 @@ enum Backing {
     Mapping(#[allow(dead_code, reason = "held to be unmapped")] MmapMut),
     /// With the GPU space that it was leased for.
     Pooled(Lease, Space),
+    /// None: it is a graph's handle.
+    Bound(Binding),
 }
 
 impl Allocation {
@@ -56,9 +61,9 @@ impl Allocation {
 
     /// Zeroed memory that the kernels of `space` can reach.
     #[track_caller]
-    pub fn zeroed(space: &Space, label: &str, bytes: usize) -> Result<Self> {
+    pub fn zeroed(space: &Space, label: &str, bytes: usize) -> Result<Arc<Self>> {
         let allocation = Self::unspecified(space, label, bytes)?;
-        if let Some(stream) = space.stream().filter(|_| bytes > 0) {
+        if let Some(stream) = space.stream().filter(|_| bytes > 0 && space.recording().is_none()) {
             let touch = allocation.touch(Access::Write);
             // SAFETY: the task writes this allocation alone.
             unsafe {
@@ -70,8 +75,12 @@ impl Allocation {
 
     /// Like [`Self::zeroed`], but on a GPU the caller must write every element before any is read.
     #[track_caller]
-    pub fn unspecified(space: &Space, label: &str, bytes: usize) -> Result<Self> {
+    pub fn unspecified(space: &Space, label: &str, bytes: usize) -> Result<Arc<Self>> {
         match space.stream() {
+            _ if space.recording().is_some() => {
+                let own = Self::zeroed(&space.running(), label, bytes)?;
+                space.handle(label, own.address(), true, Some(own)).map_err(Error::at_caller())
+            }
             Some(_) => Self::pooled(space, space.clone(), Memory::Device, label, bytes),
             None => Self::on_host(space, label, bytes),
         }
@@ -80,7 +89,10 @@ impl Allocation {
     /// Host memory that `space` can copy to and from at full speed. Zeroed, unless the caller
     /// promises to write every element before any is read.
     #[track_caller]
-    pub fn mirror(space: &Space, label: &str, bytes: usize, zeroed: bool) -> Result<Self> {
+    pub fn mirror(space: &Space, label: &str, bytes: usize, zeroed: bool) -> Result<Arc<Self>> {
+        space.refuse_recording(|| {
+            format!("view {label:?} is a graph's handle; ask the built graph for its elements")
+        })?;
         if !space.is_gpu() {
             return Self::on_host(space, label, bytes);
         }
@@ -95,7 +107,10 @@ impl Allocation {
 
     /// Zeroed memory of the same kind and label.
     #[track_caller]
-    pub fn zeroed_like(&self, bytes: usize) -> Result<Self> {
+    pub fn zeroed_like(&self, bytes: usize) -> Result<Arc<Self>> {
+        self.space.refuse_recording(|| {
+            format!("view {:?} is a graph's handle, and keeps its extents", self.label)
+        })?;
         match &self.backing {
             Backing::Pooled(lease, gpu) if lease.is_pinned() => {
                 Self::mirror(gpu, &self.label, bytes, true)
@@ -111,22 +126,22 @@ impl Allocation {
         memory: Memory,
         label: &str,
         bytes: usize,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let (stream, caller) =
             (gpu.stream().expect("the caller saw a GPU"), std::panic::Location::caller());
         let lease = stream
             .lease(memory, bytes, &|| format!("view {label:?}"))
             .map_err(|error| error.at(caller.file(), caller.line()))?;
-        Ok(Self {
+        Ok(Arc::new(Self {
             label: label.into(),
             space,
             address: lease.address() as usize,
             backing: Backing::Pooled(lease, gpu.clone()),
-        })
+        }))
     }
 
     #[track_caller]
-    fn on_host(space: &Space, label: &str, bytes: usize) -> Result<Self> {
+    fn on_host(space: &Space, label: &str, bytes: usize) -> Result<Arc<Self>> {
         /// Arrays that all start on a page boundary would compete for the same cache sets.
         const STAGGER: usize = 9 * Allocation::ALIGNMENT;
         static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
@@ -151,7 +166,30 @@ impl Allocation {
                 format!("no room on the host for the {bytes} bytes of view {label:?}"),
             ));
         };
-        Ok(Self { label: label.into(), space: space.clone(), address, backing })
+        Ok(Arc::new(Self { label: label.into(), space: space.clone(), address, backing }))
+    }
+
+    pub(super) fn standing_for(
+        space: &Space,
+        label: &str,
+        address: *mut u8,
+        binding: Binding,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            label: label.into(),
+            space: space.clone(),
+            address: address as usize,
+            backing: Backing::Bound(binding),
+        })
+    }
+
+    pub fn binding(&self) -> Option<Binding> {
+        if let Backing::Bound(binding) = self.backing { Some(binding) } else { None }
+    }
+
+    /// A kernel knows a label by its address.
+    pub fn shared_label(&self) -> &Arc<str> {
+        &self.label
     }
 
     pub fn label(&self) -> &str {

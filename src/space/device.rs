@@ -12,7 +12,10 @@ use super::{
     driver::{Driver, Function, Memory, Properties, Vendor},
     pool::{Lease, Pool},
 };
-use crate::{error::Result, kernel::Check};
+use crate::{
+    error::Result,
+    kernel::{Check, is_library},
+};
 
 /// Equal keys mean equal source.
 pub type KernelKey = SmallVec<[usize; 24]>;
@@ -20,11 +23,33 @@ pub type KernelKey = SmallVec<[usize; 24]>;
 /// A kernel's source, and what the host needs to explain its faults.
 pub struct Generated {
     pub source: KernelSource,
-    pub label: Option<&'static str>,
+    /// The launch, and then each stage that was fused before it.
+    pub blames: Vec<Blame>,
     pub checks: Vec<Check>,
     pub may_start_early: bool,
     /// The shared memory that a block needs beside its scratch.
     pub workspace_bytes: usize,
+}
+
+impl Generated {
+    /// A kernel that cannot fail.
+    pub(super) fn plain(source: KernelSource) -> Self {
+        Self {
+            source,
+            blames: Vec::new(),
+            checks: Vec::new(),
+            may_start_early: false,
+            workspace_bytes: 0,
+        }
+    }
+}
+
+/// The label and the place of a launch.
+#[derive(Clone, Copy)]
+pub struct Blame {
+    pub label: Option<&'static str>,
+    pub file: &'static str,
+    pub line: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +63,7 @@ pub struct Kernel {
 #[derive(Default)]
 struct Kernels {
     by_key: FxHashMap<KernelKey, Kernel>,
-    by_number: Vec<(Option<&'static str>, Vec<Check>)>,
+    by_number: Vec<(Vec<Blame>, Vec<Check>)>,
 }
 
 pub struct Device {
@@ -110,9 +135,11 @@ impl Device {
             .try_for_each(|pool| pool.release())
     }
 
+    /// `kernel` has the stage in its upper half.
     pub(super) fn check(&self, kernel: usize, check: usize) -> (Option<&'static str>, Check) {
-        let (label, checks) = &self.kernels.read().by_number[kernel];
-        (*label, checks[check])
+        let (blames, checks) = &self.kernels.read().by_number[kernel as u32 as usize];
+        let (Blame { label, file, line }, check) = (blames[kernel >> 32], checks[check]);
+        (label, if is_library(check.file) { Check { file, line, ..check } } else { check })
     }
 }
 
@@ -129,7 +156,7 @@ impl Stream {
         }
 
         // No lock is held meanwhile, so other threads go on launching and compiling.
-        let Generated { source, label, checks, may_start_early, workspace_bytes } = generate()?;
+        let Generated { source, blames, checks, may_start_early, workspace_bytes } = generate()?;
         self.statistics().sources_generated += 1;
         let built = compiler::build(device.compiler, &source, &device.properties.architecture)?;
         self.statistics().kernels_compiled += u64::from(!built.was_cached);
@@ -148,7 +175,7 @@ impl Stream {
             can_fail: !checks.is_empty(),
             workspace_bytes,
         };
-        kernels.by_number.push((label, checks));
+        kernels.by_number.push((blames, checks));
         kernels.by_key.insert(key.clone(), kernel);
         Ok(kernel)
     }

@@ -8,8 +8,9 @@ use crate::error::Result;
 /// Threads in every block but a team's; `BLOCK_THREADS` in `kernels/types.hpp`.
 pub const BLOCK_THREADS: usize = 256;
 
-/// A stream, event or function of the vendor's.
+/// A stream, event, function, graph or node of the vendor's.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Handle(pub usize);
 
 #[derive(Clone, Copy)]
@@ -64,7 +65,7 @@ pub trait Vendor: Sync {
 ///
 /// Those that are `unsafe` need handles that this driver made and has not destroyed, and memory
 /// that stays valid until the stream has finished with it.
-pub trait Driver: Send + Sync {
+pub trait Driver: GraphDriver + Send + Sync {
     /// Gives `None` if memory has run out.
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<*mut u8>>;
     unsafe fn free(&self, memory: Memory, address: *mut u8) -> Result<()>;
@@ -94,6 +95,62 @@ pub trait Driver: Send + Sync {
         grid: Grid,
         parameters: &[u8],
     ) -> Result<()>;
+}
+
+pub enum GraphNode<'a> {
+    Join,
+    Zero {
+        to: *mut u8,
+        bytes: usize,
+    },
+    /// `follows_kernel` if its one dependency is a kernel, which it may then overlap.
+    Launch {
+        function: Function,
+        grid: Grid,
+        parameters: &'a [u8],
+        follows_kernel: bool,
+    },
+    /// A copy of this graph.
+    Child(Handle),
+}
+
+/// A [`Driver`]'s graphs, under the same contract. One graph is used by one thread at a time.
+pub trait GraphDriver {
+    fn create_graph(&self) -> Result<Handle>;
+    unsafe fn destroy_graph(&self, graph: Handle) -> Result<()>;
+    /// `after` names no node twice.
+    unsafe fn add_node(
+        &self,
+        graph: Handle,
+        node: GraphNode<'_>,
+        after: &[Handle],
+    ) -> Result<Handle>;
+
+    /// Whether the next two methods exist.
+    fn has_conditional_nodes(&self) -> bool {
+        false
+    }
+
+    unsafe fn create_condition(&self, _graph: Handle) -> Result<u64> {
+        unreachable!("this driver has no conditional nodes")
+    }
+
+    /// Gives the node and its empty body.
+    unsafe fn add_while(
+        &self,
+        _graph: Handle,
+        _condition: u64,
+        _after: Handle,
+    ) -> Result<(Handle, Handle)> {
+        unreachable!("this driver has no conditional nodes")
+    }
+
+    unsafe fn begin_capture(&self, stream: Handle) -> Result<()>;
+    unsafe fn end_capture(&self, stream: Handle) -> Result<Handle>;
+
+    unsafe fn instantiate(&self, graph: Handle) -> Result<Handle>;
+    unsafe fn destroy_executable(&self, executable: Handle) -> Result<()>;
+    unsafe fn replay(&self, stream: Handle, executable: Handle) -> Result<()>;
 }
 
 /// The `extra` list through which a launch takes its parameters as one buffer. The vendors agree on

@@ -14,7 +14,9 @@ mod hip;
 mod history;
 mod host;
 mod mailbox;
+mod native_graph;
 mod pool;
+mod recording;
 mod select;
 mod source;
 mod standby;
@@ -24,12 +26,15 @@ mod stream;
 use std::{fmt, sync::Arc};
 
 pub(crate) use allocation::{Allocation, Residence};
-pub(crate) use device::{Generated, Kernel, KernelKey};
+pub(crate) use device::{Blame, Generated, Kernel, KernelKey};
 pub(crate) use driver::{BLOCK_THREADS, Grid, Memory, Properties};
 pub(crate) use fault::{CONTROL_WORDS, SCRATCH_LABEL};
 pub(crate) use history::{Access, Touch};
 pub(crate) use host::Host;
 pub(crate) use mailbox::Mailbox;
+pub(crate) use native_graph::{NativeGraph, NativeNode};
+pub(crate) use pool::Lease;
+pub(crate) use recording::{Binding, Recording};
 pub use source::KernelSource;
 pub(crate) use source::Observer;
 pub(crate) use standby::spin_until;
@@ -45,6 +50,7 @@ use crate::error::Result;
 pub struct Space {
     executor: Executor,
     observer: Option<Arc<Observer>>,
+    recording: Option<Arc<Recording>>,
 }
 
 #[derive(Clone)]
@@ -61,7 +67,7 @@ impl Executor {
 
 impl Space {
     fn new(executor: Executor) -> Self {
-        Self { executor, observer: Observer::from_environment() }
+        Self { executor, observer: Observer::from_environment(), recording: None }
     }
 
     /// The calling thread.
@@ -85,12 +91,12 @@ impl Space {
             Executor::Gpu(open) => Executor::on(open.0.device().clone())?,
             host => host.clone(),
         };
-        Ok(Self { executor, observer: self.observer.clone() })
+        Ok(Self { executor, ..self.running() })
     }
 
     /// This space, but showing `show` the GPU source of each distinct kernel that it launches.
     pub fn with_source_hook(&self, show: impl Fn(&KernelSource) + Send + Sync + 'static) -> Self {
-        Self { executor: self.executor.clone(), observer: Some(Arc::new(Observer::showing(show))) }
+        Self { observer: Some(Arc::new(Observer::showing(show))), ..self.clone() }
     }
 
     /// Waits for all work launched on this space, and returns the first error of a kernel.
@@ -141,6 +147,11 @@ impl Space {
 
     /// The memory that this space's kernels reach.
     pub(crate) fn residence(&self) -> Residence<'_> {
+        self.recording().map_or_else(|| self.memory(), |recording| Residence::Graph(recording.id))
+    }
+
+    /// The same, also of a space that records.
+    pub(crate) fn memory(&self) -> Residence<'_> {
         self.stream().map_or(Residence::Host, |stream| Residence::Device(stream.device().name()))
     }
 }

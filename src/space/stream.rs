@@ -8,7 +8,7 @@ use std::sync::{
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{
-    Kernel, Statistics, Touch,
+    Kernel, NativeGraph, Statistics, Touch,
     device::Device,
     driver::{Driver, Grid, Handle, Memory},
     fault::Faults,
@@ -32,6 +32,7 @@ pub enum Task<'a> {
         to: *mut u8,
         bytes: usize,
     },
+    Replay(&'a NativeGraph),
 }
 
 pub struct Stream {
@@ -124,15 +125,16 @@ impl Stream {
         }
 
         let number = self.submitted.load(Ordering::Relaxed) + 1;
+        let remember_labels = || {
+            self.faults
+                .remember(touches.iter().filter_map(|touch| touch.label), || self.synchronise())
+        };
         // SAFETY: the histories below keep the touched memory from reuse until the task is done.
         unsafe {
             match task {
                 Task::Launch { kernel, grid, parameters } => {
                     if kernel.can_fail {
-                        self.faults
-                            .remember(touches.iter().filter_map(|touch| touch.label), || {
-                                self.synchronise()
-                            })?;
+                        remember_labels()?;
                     }
                     self.faults.write_control(kernel, number, parameters);
                     driver.launch(self.handle, kernel.function, grid, parameters)?;
@@ -140,6 +142,11 @@ impl Stream {
                 }
                 Task::Copy { to, from, bytes } => driver.copy(self.handle, to, from, bytes)?,
                 Task::Zero { to, bytes } => driver.zero(self.handle, to, bytes)?,
+                Task::Replay(graph) => {
+                    remember_labels()?;
+                    driver.replay(self.handle, graph.executable())?;
+                    self.statistics().launches += 1;
+                }
             }
         }
         self.submitted.store(number, Ordering::Release);
@@ -195,7 +202,7 @@ impl Stream {
         self.take_fault()
     }
 
-    fn synchronise(&self) -> Result<()> {
+    pub(super) fn synchronise(&self) -> Result<()> {
         let submitted = self.submitted.load(Ordering::Acquire);
         // SAFETY: the handle is alive.
         unsafe { self.device.driver().synchronise(self.handle) }?;

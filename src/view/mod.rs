@@ -10,7 +10,7 @@ mod storage;
 mod subview;
 mod write_only;
 
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, sync::Arc};
 
 pub use layout::{Layout, MAX_RANK, Subscript};
 pub(crate) use raw::{Origin, Raw};
@@ -79,7 +79,7 @@ impl<T: Element, const R: usize> View<T, R> {
 
 impl<T: Element, const R: usize, M> ViewBase<Owned, T, R, M> {
     /// `allocation` has the bytes that `layout` asks for.
-    pub(crate) fn owning(allocation: Allocation, layout: Layout<R>) -> Self {
+    pub(crate) fn owning(allocation: Arc<Allocation>, layout: Layout<R>) -> Self {
         const {
             assert!(
                 align_of::<T>() <= Allocation::ALIGNMENT,

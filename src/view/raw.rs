@@ -2,8 +2,9 @@
 
 use super::{Storage, ViewBase, layout};
 use crate::{
+    error::{Error, ErrorKind, Result},
     kernel::{Element, Ty},
-    space::{Access, Allocation, Residence, Space, Touch},
+    space::{Access, Allocation, Binding, Residence, Space, Touch},
 };
 
 /// Where a view's elements came from.
@@ -37,6 +38,46 @@ impl<'a> Origin<'a> {
         }
     }
 
+    /// `None` unless it is a graph's handle.
+    pub(crate) fn binding(self) -> Option<Binding> {
+        if let Self::Allocation(allocation) = self { allocation.binding() } else { None }
+    }
+
+    /// Refuses to write through the handle of a buffer that its graph may only read.
+    pub(crate) fn check_access(self, access: Access) -> Result<()> {
+        if access == Access::Write && self.binding().is_some_and(|binding| !binding.is_writable) {
+            let message =
+                format!("view {:?} was bound to its graph for reading only", self.label());
+            return Err(Error::unplaced(ErrorKind::Graph, message));
+        }
+        Ok(())
+    }
+
+    /// Refuses memory that is not where a kernel on `space` wants it.
+    pub(crate) fn check_residence(self, wanted: Residence<'_>, space: &Space) -> Result<()> {
+        let (label, residence) = (self.label(), self.residence());
+        let (kind, problem) = match (residence, wanted) {
+            _ if residence == wanted => return Ok(()),
+            (Residence::Graph(_), Residence::Graph(_)) => {
+                (ErrorKind::Graph, "is a handle of another graph".to_owned())
+            }
+            (Residence::Graph(_), _) => (
+                ErrorKind::Graph,
+                "is a graph's handle; ask the built graph for its elements".to_owned(),
+            ),
+            (_, Residence::Graph(_)) => {
+                (ErrorKind::Graph, "is not in this graph; `bind` it, and use the handle".to_owned())
+            }
+            _ => (
+                ErrorKind::SpaceMismatch,
+                format!(
+                    "is in {residence}, which a kernel on {space} cannot reach; `deep_copy` it there first"
+                ),
+            ),
+        };
+        Err(Error::unplaced(kind, format!("view {label:?} {problem}")))
+    }
+
     /// `None` for memory that no GPU can reach.
     pub(crate) fn touch(self, access: Access) -> Option<Touch<'a>> {
         match self {
@@ -64,6 +105,13 @@ impl Raw<'_> {
     /// Whether its elements fill one stretch of memory, in any order.
     pub fn is_dense(&self) -> bool {
         layout::span(self.extents, self.strides) == Some(self.len())
+    }
+
+    pub fn is_same(&self, other: &Raw<'_>) -> bool {
+        let identity = |view: &Raw<'_>| (view.data, view.origin.label().as_ptr());
+        identity(self) == identity(other)
+            && self.extents == other.extents
+            && self.strides == other.strides
     }
 
     /// Whether a stride of one would do for this axis.

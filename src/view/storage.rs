@@ -1,10 +1,12 @@
 //! Who owns a view's elements, and whether the host may index them.
 
+use std::sync::Arc;
+
 use super::Origin;
 use crate::space::Allocation;
 
 /// The storage of a view that owns its elements.
-pub struct Owned(pub(super) Allocation);
+pub struct Owned(pub(super) Arc<Allocation>);
 
 /// The storage of a view that borrows its elements.
 #[derive(Clone, Copy)]

@@ -32,10 +32,9 @@ impl<'a, T: Element, const R: usize, M> WriteOnly<'a, T, R, M> {
         write: impl FnOnce(ViewMut<'_, T, R>) -> Result<()>,
     ) -> Result<()> {
         let outcome = write((&mut self.view).into());
-        if !outcome
-            .as_ref()
-            .is_err_and(|error| matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Compile))
-        {
+        if !outcome.as_ref().is_err_and(|error| {
+            matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Compile | ErrorKind::Graph)
+        }) {
             self.announce();
         }
         outcome

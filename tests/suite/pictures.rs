@@ -1,5 +1,9 @@
 //! Draws the book's pictures from what kernels give, and holds the book to them.
 
+use layout::{
+    backends::svg::SVGWriter,
+    gv::{DotParser, GraphBuilder},
+};
 use sokko::prelude::*;
 
 use crate::space;
@@ -28,6 +32,10 @@ fn assert_picture(name: &str, [width, height]: [usize; 2], shapes: &str) {
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' font-family='sans-serif' font-size='14'>\n\
          <rect width='100%' height='100%' fill='white'/>\n{shapes}</svg>\n"
     );
+    assert_svg(name, svg);
+}
+
+fn assert_svg(name: &str, svg: String) {
     insta::with_settings!({ snapshot_path => "../../book/src/pictures", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_binary_snapshot!(name, svg.into_bytes());
     });
@@ -106,4 +114,27 @@ fn rank() {
         );
     }
     assert_picture("rank.svg", [630, 204], &shapes);
+}
+
+/// The graph of guide/graphs.md.
+#[test]
+fn fusion() -> sokko::Result<()> {
+    let graph = Graph::new(&space());
+    let [mut x, mut y, mut z] =
+        ["x", "y", "z"].map(|label| View::<f64, 1>::zeros(&graph, label, [8]).unwrap());
+    let mut total = View::zeros(&graph, "total", [])?;
+    parallel_for!("count", graph, 0..8, each(&mut x), |i, x| *x = i as f64)?;
+    parallel_for!("square", graph, 0..8, each(&mut y), |i, y| *y = x[i] * x[i])?;
+    parallel_reduce!("sum", graph, 0..8, Sum => &mut total, |i| y[i])?;
+    parallel_for!("reverse", graph, 0..8, each(&mut z), |i, z| *z = x[7 - i])?;
+
+    let recorded = graph.diagram();
+    for (name, diagram) in [("recorded.svg", &recorded), ("fused.svg", graph.build()?.diagram())] {
+        let (mut builder, mut writer) = (GraphBuilder::new(), SVGWriter::new());
+        builder.visit_graph(&DotParser::new(&diagram.to_dot()).process().unwrap());
+        builder.get().do_it(false, false, false, &mut writer);
+        let background = "<rect width='100%' height='100%' fill='white'/><defs>";
+        assert_svg(name, writer.finalize().replacen("<defs>", background, 1));
+    }
+    Ok(())
 }

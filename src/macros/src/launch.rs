@@ -1,12 +1,12 @@
-//! `parallel_for!`, `parallel_reduce!` and `parallel_scan!`.
-//!
-//! All three take `["label",] space, range, modes.., [reducer [=> view],] closures..`.
+//! `parallel_for!`, `parallel_reduce!` and `parallel_scan!`, which take
+//! `["label",] space, range, modes.., [reducer [=> view],] closures..`, and `single!`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{
     Error, Expr, ExprClosure, ExprLit, Ident, Lit, Result, Token,
     parse::{Parse, ParseStream, Parser},
+    parse_quote,
     punctuated::Punctuated,
     spanned::Spanned,
     visit_mut::VisitMut,
@@ -19,6 +19,7 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pattern {
+    Single,
     For,
     Reduce,
     Scan,
@@ -27,6 +28,7 @@ pub enum Pattern {
 impl Pattern {
     fn usage(self) -> &'static str {
         match self {
+            Self::Single => "expected `single!(space, views.., |writers..| ..)`",
             Self::For => "expected `parallel_for!(space, range, modes.., |index, items..| ..)`",
             Self::Reduce => {
                 "expected `parallel_reduce!(space, range, modes.., reducer, |index, items..| value)`"
@@ -78,7 +80,7 @@ fn parse(pattern: Pattern, input: TokenStream) -> Result<Launch> {
             other => return Err(usage(other.span())),
         }
     }
-    let reducer = (pattern != Pattern::For).then(pop).transpose()?;
+    let reducer = matches!(pattern, Pattern::Reduce | Pattern::Scan).then(pop).transpose()?;
 
     if let Some(target) = arguments.iter().find_map(|argument| argument.target.as_ref()) {
         return Err(Error::new(target.span(), "`=> view` goes after the reducer"));
@@ -89,9 +91,17 @@ fn parse(pattern: Pattern, input: TokenStream) -> Result<Launch> {
         _ => None,
     };
     let mut rest = rest.skip(label.iter().count());
-    let (Some(space), Some(range)) = (rest.next(), rest.next()) else {
-        return Err(usage(Span::call_site()));
-    };
+    let space = rest.next().ok_or_else(|| usage(Span::call_site()))?;
+    if pattern == Pattern::Single {
+        let modes: Vec<_> =
+            rest.map(|view| parse_quote!(::sokko::__private::whole(#view))).collect();
+        if closures[0].inputs.len() != modes.len() {
+            return Err(usage(closures[0].inputs_begin.span));
+        }
+        closures[0].inputs.insert(0, parse_quote!(_));
+        return Ok(Launch { label, space, range: parse_quote!(0..1), modes, reducer, closures });
+    }
+    let range = rest.next().ok_or_else(|| usage(Span::call_site()))?;
     Ok(Launch { label, space, range, modes: rest.collect(), reducer, closures })
 }
 
@@ -114,7 +124,8 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
 
     let overwritten = (0..modes.len()).filter(|&mode| Kernel::overwrite(&kernels, mode));
     let sees_index = kernels.iter().any(|kernel| kernel.sees_index);
-    let hoisted = captures.hoisted(modes.len());
+    let (hoisted, only_hoisted) =
+        (captures.hoisted(modes.len()), captures.only_hoisted(modes.len()));
     let label = label.map_or_else(|| quote!(None), |label| quote!(Some(#label)));
     let site = quote! {{
         use ::core::option::Option::{None, Some};
@@ -123,6 +134,7 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
             file: file!(),
             line: line!(),
             hoisted: &[#(#hoisted),*],
+            only_hoisted: &[#(#only_hoisted),*],
             overwritten: &[#(#overwritten),*],
             sees_index: #sees_index,
             fast_math: #fast_math,

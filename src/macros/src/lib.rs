@@ -31,6 +31,12 @@ pub fn parallel_scan(input: TokenStream) -> TokenStream {
     finish(launch::expand(launch::Pattern::Scan, input.into()))
 }
 
+/// Runs a kernel once, on one thread, with all of each view to write.
+#[proc_macro]
+pub fn single(input: TokenStream) -> TokenStream {
+    finish(launch::expand(launch::Pattern::Single, input.into()))
+}
+
 /// Makes a function, an `impl` block or a trait callable from kernels.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {

@@ -1,5 +1,7 @@
 //! The read mode: whatever a kernel names but does not declare.
 
+use std::marker::PhantomData;
+
 use super::{Reader, Writer, handle::Cells};
 use crate::{
     kernel::{Element, Value},
@@ -27,7 +29,7 @@ pub fn capture<'a, How, C: Capture<'a, How>>(place: &'a C) -> C::Captured {
 }
 
 pub struct Copied<T>(T);
-pub struct Borrowed<'a, T>(&'a T);
+pub struct Borrowed<'a, T>(T, PhantomData<&'a T>);
 pub struct Read<'a, T, const R: usize>(ViewRef<'a, T, R>);
 
 pub enum AsValue {}
@@ -57,7 +59,7 @@ macro_rules! through {
             type Captured = Borrowed<'a, T>;
 
             fn capture(&'a self) -> Borrowed<'a, T> {
-                Borrowed(self)
+                Borrowed(**self, PhantomData)
             }
         }
 
@@ -100,12 +102,13 @@ unsafe impl<'v, const R: usize, T: Value> Argument<R> for Borrowed<'v, T> {
     type Cursor = &'v T;
 
     fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
-        operands.push(Operand::Value { value: self.0, by_reference: true });
+        operands.push(Operand::Value { value: &self.0, by_reference: true });
     }
 
     #[inline(always)]
     fn cursor<const UNIT: u8>(&self, _: &Worker) -> &'v T {
-        self.0
+        // SAFETY: no item outlives its launch's arguments.
+        unsafe { &*std::ptr::from_ref(&self.0) }
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@ pub struct Each<'a, T, const R: usize>(ViewMut<'a, T, R>);
 pub struct Overwrite<'a, T, const R: usize>(WriteOnly<'a, T, R>);
 
 /// The mode of [`permuted`].
-pub struct Permuted<'a, T>(ViewMut<'a, T, 1>, &'a Permutation);
+pub struct Permuted<'a, T>(ViewMut<'a, T, 1>, Permutation);
 
 /// Gives each index a `&mut` to the element at that index.
 pub fn each<'a, T: Element, const R: usize>(view: impl Into<ViewMut<'a, T, R>>) -> Each<'a, T, R> {
@@ -36,7 +36,7 @@ pub fn permuted<'a, T: Element>(
     view: impl Into<ViewMut<'a, T, 1>>,
     permutation: &'a Permutation,
 ) -> Permuted<'a, T> {
-    Permuted(view.into(), permutation)
+    Permuted(view.into(), permutation.clone())
 }
 
 /// With a staging buffer, each strip is written there first and then streamed to the view.
@@ -114,7 +114,8 @@ unsafe impl<'v, T: Element> Argument<1> for Permuted<'v, T> {
 
     #[inline(always)]
     fn cursor<const UNIT: u8>(&self, _: &Worker) -> Self::Cursor {
-        (Cells::writing::<UNIT>(&self.0), Cells::reading::<UNIT>(&self.1.targets().view()))
+        // SAFETY: no cursor outlives its launch's arguments.
+        (Cells::writing::<UNIT>(&self.0), unsafe { Cells::of_table::<UNIT>(self.1.targets()) })
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use sokko_macros::intrinsics;
 
 use crate::{
     kernel::{Element, methods::built_in, witness::Indexable},
-    view::{Layout, Subscript, ViewMut, ViewRef},
+    view::{Layout, Subscript, View, ViewMut, ViewRef},
 };
 
 /// Elements in host memory, with no promise about who may touch them.
@@ -38,6 +38,14 @@ impl<'a, T: Element, const R: usize> Cells<'a, T, R> {
             layout: view.layout().with_unit::<UNIT>(),
             label: view.lasting_label(),
         }
+    }
+
+    /// # Safety
+    /// The table outlives the cells.
+    #[inline(always)]
+    pub(super) unsafe fn of_table<const UNIT: u8>(table: &View<T, R>) -> Self {
+        // SAFETY: the caller vouches for it.
+        Self::reading::<UNIT>(&unsafe { &*std::ptr::from_ref(table) }.view())
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ mod pieces;
 mod scratch;
 mod shared;
 mod tables;
+mod whole;
 
 pub use accumulate::{Accumulate, Accumulator, accumulate};
 pub use atomic::{Atomic, AtomicNumber, Atomically, atomic};
@@ -22,6 +23,7 @@ pub use pieces::{Rows, Segmented, Tiles, chunks, rows, segments, tiles};
 pub use scratch::{Scratch, large_scratch, scratch};
 pub use shared::{Scatter, Scatterer, Unchecked, UncheckedWriter, scatter, unchecked};
 pub use tables::{Permutation, Segments};
+pub use whole::whole;
 
 /// The twins of the methods that kernels call on their items.
 pub mod methods {

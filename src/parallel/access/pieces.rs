@@ -19,7 +19,7 @@ pub struct Rows<'a, T, const R: usize>(ViewMut<'a, T, R>);
 pub struct Tiles<'a, T, const R: usize>(ViewMut<'a, T, R>, [usize; R]);
 
 /// The mode of [`segments`].
-pub struct Segmented<'a, T>(ViewMut<'a, T, 1>, &'a Segments);
+pub struct Segmented<'a, T>(ViewMut<'a, T, 1>, Segments);
 
 /// Gives index `i` the subview whose first index is `i`.
 pub fn rows<'a, T: Element, const R: usize>(view: impl Into<ViewMut<'a, T, R>>) -> Rows<'a, T, R> {
@@ -47,7 +47,7 @@ pub fn segments<'a, T: Element>(
     view: impl Into<ViewMut<'a, T, 1>>,
     offsets: &'a Segments,
 ) -> Segmented<'a, T> {
-    Segmented(view.into(), offsets)
+    Segmented(view.into(), offsets.clone())
 }
 
 #[inline(always)]
@@ -120,7 +120,8 @@ unsafe impl<'v, T: Element> Argument<1> for Segmented<'v, T> {
 
     #[inline(always)]
     fn cursor<const UNIT: u8>(&self, _: &Worker) -> Self::Cursor {
-        (Cells::writing::<UNIT>(&self.0), Cells::reading::<UNIT>(&self.1.offsets().view()))
+        // SAFETY: no cursor outlives its launch's arguments.
+        (Cells::writing::<UNIT>(&self.0), unsafe { Cells::of_table::<UNIT>(self.1.offsets()) })
     }
 
     #[inline(always)]

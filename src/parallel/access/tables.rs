@@ -1,5 +1,7 @@
 //! Views of indices that were checked once and cannot change, so launches can trust them.
 
+use std::sync::Arc;
+
 use super::atomic;
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -11,21 +13,32 @@ use crate::{
 const NONE: usize = usize::MAX;
 
 /// Offsets that never decrease. Segment `i` runs from offset `i` up to offset `i + 1`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Segments {
-    offsets: View<usize, 1>,
+    offsets: Arc<View<usize, 1>>,
     end: usize,
 }
 
 /// The numbers below some length, each once.
-#[derive(Debug)]
-pub struct Permutation(View<usize, 1>);
+#[derive(Clone, Debug)]
+pub struct Permutation(Arc<View<usize, 1>>);
+
+#[track_caller]
+fn refuse_handle(table: &View<usize, 1>) -> Result<()> {
+    table.allocation().space().refuse_recording(|| {
+        format!(
+            "view {:?} is a graph's handle, so it cannot be checked now; make it on a space",
+            table.label()
+        )
+    })
+}
 
 impl Segments {
     /// Checks the offsets on their own space, and waits for the answer.
     #[track_caller]
     pub fn new(offsets: View<usize, 1>) -> Result<Self> {
         let label = offsets.label();
+        refuse_handle(&offsets)?;
         if offsets.is_empty() {
             return Err(Error::new(
                 ErrorKind::Shape,
@@ -48,7 +61,7 @@ impl Segments {
                 format!("the offsets {label:?} decrease at index {first_fall}"),
             ));
         }
-        Ok(Self { offsets, end })
+        Ok(Self { offsets: Arc::new(offsets), end })
     }
 
     /// The number of segments.
@@ -70,6 +83,7 @@ impl Permutation {
     /// Checks the targets on their own space, and waits for the answer.
     #[track_caller]
     pub fn new(targets: View<usize, 1>) -> Result<Self> {
+        refuse_handle(&targets)?;
         let (space, length) = (targets.allocation().space(), targets.len());
         let mut seen = View::<u32, 1>::zeros(space, "seen targets", [length.div_ceil(32)])?;
         let bad = parallel_reduce!(
@@ -90,7 +104,7 @@ impl Permutation {
                 format!("holds {highest}, but has only {length} elements")
             }
             (_, after_repeat @ 1..) => format!("holds {} more than once", after_repeat - 1),
-            _ => return Ok(Self(targets)),
+            _ => return Ok(Self(Arc::new(targets))),
         };
         Err(Error::new(
             ErrorKind::Shape,

@@ -9,8 +9,11 @@ use super::{
 };
 use crate::{
     error::Result,
-    kernel::{Emitted, GroupKind, Module, Ty, identifier, is_library},
-    parallel::operand::{Mode, Operand, Packed, ScratchSpace},
+    kernel::{Emitted, GroupKind, Module, Ty, identifier},
+    parallel::{
+        operand::{Mode, Operand, Packed, ScratchSpace},
+        site::Site,
+    },
     space::{Generated, KernelSource},
     view::Raw,
 };
@@ -37,14 +40,25 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .bodies
         .iter()
         .map(|body| {
-            entry.module.function(&body.0.function(), plan.league().map(|_| GroupKind::Threads))
+            entry.module.function(&body.function(), plan.league().map(|_| GroupKind::Threads))
         })
         .collect::<Result<Vec<_>>>()?;
-    let unrolled = bodies.iter().all(|body| body.weight <= LIGHT_BODY);
+    let stages =
+        plan.program.stages.iter().map(|stage| entry.module.function(&stage.body.function(), None));
+    let stages = stages.collect::<Result<Vec<_>>>()?;
+    let fused_weight: usize = stages.iter().map(|stage| stage.weight).sum();
+    let unrolled = bodies.iter().all(|body| body.weight + fused_weight <= LIGHT_BODY);
     // Such a launch takes the driver a fifth less time.
     entry.may_start_early = unrolled && plan.is_small();
     if entry.may_start_early {
-        entry.line("await_earlier_kernels();".to_owned());
+        entry.line("admit_next_kernel();".to_owned());
+    }
+    if plan.program.pattern == Pattern::Reduce {
+        // A `for` waits only once it has found its index.
+        if entry.may_start_early {
+            entry.line("await_earlier_kernels();".to_owned());
+        }
+        entry.line("const u32 ticket = take_ticket(results);".to_owned());
     }
     let mut items: Vec<_> =
         (0..plan.launch.operands.len()).map(|number| entry.operand(plan, number)).collect();
@@ -61,9 +75,8 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .collect();
 
     // A body takes the index, the modes' items, a scan's prefix, and then the captures.
-    let modes = plan
-        .launch
-        .operands
+    let own = plan.program.stages.first().map_or(items.len(), |stage| stage.operands.start);
+    let modes = plan.launch.operands[..own]
         .iter()
         .take_while(|operand| {
             !matches!(operand, Operand::Value { .. } | Operand::View(_, Mode::Read))
@@ -75,10 +88,26 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
             .into_iter()
             .chain(items[..modes].to_vec())
             .chain(prefix)
-            .chain(items[modes..].to_vec());
+            .chain(items[modes..own].to_vec());
         format!("{}(context, {})", body.name, inputs.collect::<Vec<_>>().join(", "))
     };
     let (index, mut value) = (format!("Array<usize, {rank}> index"), call(&bodies[0], None));
+
+    let mut fused = String::new();
+    for (number, (stage, body)) in plan.program.stages.iter().zip(&stages).enumerate() {
+        let index = entry.module.adapted(&body.parameters[0], "index");
+        let inputs = [&[index], &items[stage.operands.clone()]].concat().join(", ");
+        write!(
+            fused,
+            "\n    context.enter_stage({}); {}(context, {inputs});",
+            number + 1,
+            body.name
+        )
+        .unwrap();
+    }
+    if !fused.is_empty() {
+        fused.push_str("\n    context.enter_stage(0); ");
+    }
     for (number, element) in &copied {
         value = format!(
             "team::with_copy<Threads>({element}, [&](auto copy{number}) SOKKO_INLINED {{ return {value}; }})"
@@ -96,18 +125,18 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     // The barrier follows the zeroing of scratch.
     let barrier = if entry.prologue.is_empty() { "" } else { "__syncthreads(); " };
     entry.line(format!(
-        "auto body = [&]({index}) SOKKO_INLINED {{ {}{barrier}return {value}; }};",
+        "auto body = [&]({index}) SOKKO_INLINED {{ {}{barrier}{fused}return {value}; }};",
         entry.prologue
     ));
 
     let (header, range) = match (&plan.skeleton, plan.program.pattern) {
         (Skeleton::Tiles(tiling), pattern) => {
-            let walk = format!("for_each<{}, {unrolled}>", tiling.template_arguments());
+            let walk = format!("for_each<{}, {unrolled}", tiling.template_arguments());
             if pattern == Pattern::For {
-                entry.line(format!("{walk}(range, body);"));
+                entry.line(format!("{walk}, {}>(range, body);", entry.may_start_early));
             } else {
                 entry.line(format!("{output} total = identity;"));
-                entry.line(format!("{walk}(range, [&]({index}) SOKKO_INLINED {{ total = combine(total, body(index)); }});"));
+                entry.line(format!("{walk}>(range, [&]({index}) SOKKO_INLINED {{ total = combine(total, body(index)); }});"));
             }
             (if pattern == Pattern::For { "for_each" } else { "reduce" }, format!("Tiles<{rank}>"))
         }
@@ -144,16 +173,14 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     let Entry { module, mut parameters, statements, mut epilogue, may_start_early, .. } = entry;
     if plan.program.pattern == Pattern::Reduce {
         parameters.insert(0, format!("Results<{output}> results"));
-        epilogue.push_str("  finish_reduction(control, results, total, identity, combine);\n");
+        epilogue
+            .push_str("  finish_reduction(control, results, ticket, total, identity, combine);\n");
     }
     // Profilers show this name. Only the letters and digits of a label reach it.
     let name = identifier(&site.label.unwrap_or(header).replace([' ', '-'], "_"), 0) + "_kernel";
     let parameters: String =
         parameters.iter().map(|parameter| format!(",\n    {parameter}")).collect();
-    let (definitions, mut checks, needs) = module.finish();
-    for check in checks.iter_mut().filter(|check| is_library(check.file)) {
-        (check.file, check.line) = (site.file, site.line);
-    }
+    let (definitions, checks, needs) = module.finish();
     let (settings, workspace_bytes) = plan
         .league()
         .map(|league| league.settings(&needs, plan.program.pattern))
@@ -170,11 +197,24 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     );
     Ok(Generated {
         source: KernelSource { entry: name, code, fast_math: site.fast_math },
-        label: site.label,
+        blames: [site]
+            .into_iter()
+            .chain(plan.program.stages.iter().map(|stage| stage.site))
+            .map(Site::blame)
+            .collect(),
         checks,
         may_start_early,
         workspace_bytes,
     })
+}
+
+/// The item of a mode that needs nothing but its view: an element, or the view itself.
+fn element_item(view: &str, mode: Mode<'_>) -> String {
+    match mode {
+        Mode::Each => format!("access::each({view}, index)"),
+        Mode::Overwrite => format!("access::overwrite({view}, index)"),
+        _ => view.to_owned(),
+    }
 }
 
 impl Entry {
@@ -197,6 +237,9 @@ impl Entry {
                 return name;
             }
             Operand::View(view, mode) => (view, *mode),
+            Operand::Repeated(first, mode) => {
+                return element_item(&format!("operand{first}"), *mode);
+            }
             Operand::Value { value, by_reference } => {
                 self.value(&name, *value);
                 if !by_reference {
@@ -207,14 +250,15 @@ impl Entry {
             }
         };
 
-        let element = self.view(&name, view, mode);
+        let is_written_later = plan.launch.operands.iter().any(|other| {
+            matches!(other, Operand::Repeated(first, Mode::Each | Mode::Overwrite) if *first == number)
+        });
+        let element = self.view(&name, view, if is_written_later { Mode::Each } else { mode });
         let table = format!("table_of_{name}");
         if let Some(view) = mode.table() {
             self.view(&table, &view, Mode::Read);
         }
         match mode {
-            Mode::Each => format!("access::each({name}, index)"),
-            Mode::Overwrite => format!("access::overwrite({name}, index)"),
             Mode::Rows => format!("access::row({name}, index)"),
             Mode::Segments(..) => format!("access::segment({name}, {table}, index)"),
             Mode::Permuted(_) => format!("access::permuted({name}, {table}, index)"),
@@ -230,7 +274,7 @@ impl Entry {
                 writeln!(self.epilogue, "  access::contribute({name}, bins{number});").unwrap();
                 format!("private{number}")
             }
-            Mode::Read | Mode::Accumulate(_) | Mode::Atomic | Mode::Shared => name,
+            _ => element_item(&name, mode),
         }
     }
 

@@ -7,27 +7,31 @@ mod entry;
 mod league;
 mod parameters;
 mod plan;
+mod prepared;
 mod tiling;
 
-use std::sync::Arc;
+use std::{mem::transmute, ops::Range, sync::Arc};
 
 use smallvec::SmallVec;
 
+pub use self::{parameters::most_bytes, prepared::Standing};
 use self::{
-    parameters::{Packer, pack},
-    plan::{Plan, Skeleton},
+    parameters::{Addresses, Packer, pack},
+    plan::Plan,
+    prepared::Prepared,
 };
 use super::{
     launch::Launch,
     operand::{Operand, Packed},
+    site::Site,
 };
 use crate::{
-    error::{Error, ErrorKind, Result},
+    error::Result,
     kernel::{
         tree::{Callee, Function},
         witness::{Describe, Signature},
     },
-    space::{Access, Generated, Mailbox, Memory, Observer, Properties, Stream, Task, Touch},
+    space::{Access, Generated, Mailbox, Observer, Properties, Stream, Touch},
     view::Raw,
 };
 
@@ -40,32 +44,46 @@ pub enum Pattern {
 
 pub struct Program<'a> {
     pub pattern: Pattern,
-    pub bodies: &'a [Body<'a>],
+    pub bodies: &'a [Body],
     pub reduction: Option<Reduction<'a>>,
+    /// What each index runs first.
+    pub stages: &'a [Stage],
+}
+
+impl<'a> Program<'a> {
+    fn target(&self) -> Target<'a> {
+        self.reduction.as_ref().map_or(Target::Nowhere, |reduction| reduction.target)
+    }
+}
+
+/// A `parallel_for!` that is fused into a later launch. Its operands follow that launch's own.
+pub struct Stage {
+    pub site: &'static Site,
+    pub body: Body,
+    pub operands: Range<usize>,
 }
 
 /// The description of a closure, with its types erased.
-pub struct Body<'a>(&'a dyn Described);
-
-trait Described {
-    fn function(&self) -> Function;
+#[derive(Clone, Copy)]
+pub struct Body {
     /// Two functions at one address are the same code, and so describe the same body.
-    fn address(&self) -> usize;
+    describe: fn(),
+    call: fn(fn()) -> Function,
 }
 
-impl<Inputs, Output> Described for Describe<Inputs, Output> {
+impl Body {
+    pub fn new<Inputs, Output>(describe: Describe<Inputs, Output>) -> Self {
+        // SAFETY: the pointer is called only after it is given its own type back.
+        unsafe {
+            Self {
+                describe: transmute::<Describe<Inputs, Output>, fn()>(describe),
+                call: |erased| transmute::<fn(), Describe<Inputs, Output>>(erased)(Signature::new()),
+            }
+        }
+    }
+
     fn function(&self) -> Function {
-        self(Signature::new())
-    }
-
-    fn address(&self) -> usize {
-        *self as usize
-    }
-}
-
-impl<'a> Body<'a> {
-    pub fn new<Inputs, Output>(describe: &'a Describe<Inputs, Output>) -> Self {
-        Self(describe)
+        (self.call)(self.describe)
     }
 }
 
@@ -85,9 +103,15 @@ pub enum Target<'a> {
     View(Raw<'a>),
 }
 
+impl<'a> Target<'a> {
+    pub fn view(self) -> Option<Raw<'a>> {
+        if let Self::View(view) = self { Some(view) } else { None }
+    }
+}
+
 /// Refuses too many parameters before any time goes into their source.
 fn generate(plan: &Plan<'_>) -> Result<Generated> {
-    pack(&mut Packer::new(), plan, [0; 4])?;
+    pack(&mut Packer::new(), plan, Addresses::default())?;
     entry::generate(plan)
 }
 
@@ -119,8 +143,8 @@ pub fn run(
     accept: &dyn Fn(),
 ) -> Result<()> {
     let plan = Plan::new(launch, program, stream.device().properties());
-    let target = program.reduction.as_ref().map_or(Target::Nowhere, |reduction| reduction.target);
-    if launch.count == 0 && matches!(target, Target::Nowhere) {
+    let target = program.target();
+    if plan.is_idle() {
         return Ok(());
     }
 
@@ -139,67 +163,41 @@ fn enqueue<'a>(
     target: Target<'_>,
     accept: &dyn Fn(),
 ) -> Result<Option<Mailbox<'a>>> {
-    if plan.blocks > stream.device().properties().max_blocks {
-        return Err(Error::unplaced(
-            ErrorKind::TooLarge,
-            "the range is more than this GPU can scan in one launch",
-        ));
-    }
-    let scratch_bytes = plan.scratch_bytes();
-    let scratch = (scratch_bytes > 0)
-        .then(|| {
-            stream.lease(Memory::Device, scratch_bytes, &|| "a kernel's scratch space".to_owned())
-        })
-        .transpose()?;
-    let large_bytes = plan.league().map_or(0, |league| league.blocks * league.large_bytes);
-    let large = (large_bytes > 0)
-        .then(|| stream.lease(Memory::Device, large_bytes, &|| "the teams' scratch".to_owned()))
-        .transpose()?;
+    let prepared = Prepared::new(plan, stream)?;
     let mailbox = matches!(target, Target::Host(_))
         .then(|| Mailbox::new(stream, plan.output_bytes(), plan.mailed_values()))
         .transpose()?;
-    let result = if let Target::View(view) = target { Some(view) } else { None };
 
-    let views = plan
-        .launch
-        .operands
-        .iter()
-        .flat_map(Operand::views)
-        .chain(result.map(|view| (view, Access::Write)));
+    let views = plan.launch.operands.iter().flat_map(Operand::views);
+    let views = views.chain(target.view().map(|view| (view, Access::Write)));
     let mut touches: SmallVec<[Touch<'_>; 8]> =
         views.filter_map(|(view, access)| view.origin.touch(access)).collect();
-    touches.extend(large.iter().map(|lease| Touch { lease, access: Access::Write, label: None }));
-    if let Some(lease) = &scratch {
-        let touch = Touch { lease, access: Access::Write, label: None };
-        touches.push(touch);
-        if matches!(plan.skeleton, Skeleton::Scan { .. }) {
-            // SAFETY: the task writes the scratch space alone.
-            unsafe {
-                stream.submit(Task::Zero { to: lease.address(), bytes: scratch_bytes }, &[touch])
-            }?;
-        }
-    }
+    touches.extend(prepared.touches());
 
-    let addresses = [
-        scratch.as_ref().map(|lease| lease.address()),
-        result.map(|view| view.data),
-        mailbox.as_ref().map(Mailbox::address),
-        large.as_ref().map(|lease| lease.address()),
-    ];
-    let addresses = addresses.map(|address| address.map_or(0, |address| address as usize));
-    let (kernel, mut packer) = (stream.kernel(&plan.key(), || generate(plan))?, Packer::new());
-    let parameters = pack(&mut packer, plan, addresses)?;
-    let mut grid = plan.grid();
-    grid.shared_bytes = league::shared_bytes(
-        grid.shared_bytes,
-        kernel.workspace_bytes,
-        plan.program.pattern,
-        stream.device().properties(),
+    let mailbox_address = mailbox.as_ref().map_or(0, |mailbox| mailbox.address() as usize);
+    let mut packer = Packer::new();
+    let parameters = pack(
+        &mut packer,
+        plan,
+        Addresses { mailbox: mailbox_address, ..prepared.addresses(target) },
     )?;
 
     accept();
-    // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
-    // kept until the kernel has written it.
-    unsafe { stream.submit(Task::Launch { kernel, grid, parameters }, &touches) }?;
+    for task in prepared.tasks(parameters) {
+        // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
+        // kept until the kernel has written it.
+        unsafe { stream.submit(task, &touches) }?;
+    }
     Ok(mailbox)
+}
+
+/// The same launch for a graph, or `None` if it has nothing to do.
+pub fn prepare_standing(
+    launch: &Launch<'_>,
+    program: &Program<'_>,
+    stream: &Arc<Stream>,
+) -> Result<Option<Standing>> {
+    let plan = Plan::new(launch, program, stream.device().properties());
+    let prepare = || Standing::new(&plan, stream).map_err(|error| launch.blame(error));
+    (!plan.is_idle()).then(prepare).transpose()
 }

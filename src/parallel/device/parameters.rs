@@ -70,6 +70,17 @@ impl Packer {
         self.words([offset]);
     }
 
+    #[inline(always)]
+    fn operand(&mut self, operand: &Operand<'_>, scratch_offset: usize) {
+        operand.views().for_each(|(view, _)| self.view(&view));
+        match operand {
+            Operand::Value { value, .. } => self.value(*value),
+            Operand::View(_, Mode::Tiles(extents)) => self.words(extents.iter().copied()),
+            Operand::View(..) | Operand::Repeated(..) => {}
+            Operand::Scratch(scratch) => self.scratch(scratch, scratch_offset),
+        }
+    }
+
     fn view(&mut self, view: &Raw<'_>) {
         self.words([view.data as usize]);
         self.axes(view.extents);
@@ -78,12 +89,32 @@ impl Packer {
     }
 }
 
+/// Device memory that is no view's; zero where there is none.
+#[derive(Default)]
+pub struct Addresses {
+    pub scratch: usize,
+    pub team_scratch: usize,
+    pub result: usize,
+    pub mailbox: usize,
+    /// In place of the stream's counter.
+    pub counter: usize,
+    /// In place of a reduction's scratch.
+    pub posts: usize,
+}
+
+/// With any padding before it.
+pub fn most_bytes(operand: &Operand<'_>) -> usize {
+    let mut packer = Packer::new();
+    packer.operand(operand, 0);
+    packer.length.next_multiple_of(16) + 16
+}
+
 pub fn pack<'a>(
     packer: &'a mut Packer,
     plan: &Plan<'_>,
-
-    [scratch, result, mailbox, large_scratch]: [usize; 4],
+    addresses: Addresses,
 ) -> Result<&'a mut [u8]> {
+    let Addresses { scratch, team_scratch, result, mailbox, counter, posts } = addresses;
     let launch = plan.launch;
     packer.words([0; CONTROL_WORDS]);
     match &plan.skeleton {
@@ -96,7 +127,7 @@ pub fn pack<'a>(
                     .iter()
                     .chain(&extents[..rank])
                     .copied()
-                    .chain([large_scratch, league.large_bytes]),
+                    .chain([team_scratch, league.large_bytes]),
             );
         }
         Skeleton::Scan { .. } => packer.words([
@@ -108,22 +139,12 @@ pub fn pack<'a>(
         ]),
     }
     if plan.program.pattern == Pattern::Reduce {
-        packer.words([scratch, result, mailbox]);
+        packer.words([scratch, result, mailbox, counter, posts]);
     }
 
     for (number, operand) in launch.operands.iter().enumerate() {
-        operand.views().for_each(|(view, _)| packer.view(&view));
-        match operand {
-            Operand::Value { value, .. } => packer.value(*value),
-            Operand::View(_, Mode::Tiles(extents)) => packer.words(extents.iter().copied()),
-            Operand::View(..) => {}
-            Operand::Scratch(scratch) => packer.scratch(
-                scratch,
-                plan.league()
-                    .and_then(|league| league.places[number])
-                    .map_or(0, |place| place.offset),
-            ),
-        }
+        let place = plan.league().and_then(|league| league.places[number]);
+        packer.operand(operand, place.map_or(0, |place| place.offset));
     }
     plan.program.reduction.iter().for_each(|reduction| packer.value(reduction.reducer));
 

@@ -107,6 +107,11 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Whether it has no index and no result.
+    pub fn is_idle(&self) -> bool {
+        self.launch.count == 0 && matches!(self.program.target(), Target::Nowhere)
+    }
+
     /// Whether launching it is likely to take longer than running it.
     pub fn is_small(&self) -> bool {
         self.launch.count <= 1 << 17
@@ -166,7 +171,7 @@ impl<'a> Plan<'a> {
     pub fn key(&self) -> KernelKey {
         let mut key = KernelKey::new();
         key.extend([std::ptr::from_ref(self.launch.site) as usize, self.is_small().into()]);
-        key.extend(self.program.bodies.iter().map(|body| body.0.address()));
+        key.extend(self.program.bodies.iter().map(|body| body.describe as usize));
         key.extend(
             self.program
                 .reduction
@@ -174,6 +179,10 @@ impl<'a> Plan<'a> {
                 .flat_map(|reduction| reduction.methods)
                 .map(|method| method.function() as usize),
         );
+        key.push(self.program.stages.len());
+        for stage in self.program.stages {
+            key.extend([std::ptr::from_ref(stage.site) as usize, stage.body.describe as usize]);
+        }
         match &self.skeleton {
             Skeleton::Tiles(tiling) => key.extend(tiling.choices()),
             Skeleton::Line(_) => {}
@@ -195,8 +204,10 @@ impl<'a> Plan<'a> {
             Skeleton::Scan { items } => key.push(*items),
         }
         for (operand, bins) in self.launch.operands.iter().zip(&self.bins) {
-            if let Operand::View(_, mode) = operand {
-                key.extend([mode_number(*mode), *bins]);
+            match operand {
+                Operand::View(_, mode) => key.extend([mode_number(*mode), *bins]),
+                Operand::Repeated(first, mode) => key.extend([!mode_number(*mode), *first]),
+                _ => {}
             }
             key.extend(operand.views().map(|(view, _)| unit_axis(&view) as usize));
         }
@@ -238,5 +249,6 @@ fn mode_number(mode: Mode<'_>) -> usize {
         Mode::Accumulate(_) => 7,
         Mode::Atomic => 8,
         Mode::Shared => 9,
+        Mode::Whole => 10,
     }
 }

@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod for_each;
+mod fused;
 mod plan;
 mod reduce;
 mod scan;
@@ -14,8 +15,9 @@ mod streaming;
 mod worker;
 
 pub use for_each::for_each;
+pub use fused::run_fused;
 pub use plan::{Plan, moved};
 pub use reduce::{fold_blocks, fold_range, reduce};
 pub use scan::scan;
-pub use schedule::Pace;
+pub use schedule::{Pace, WORTH_WAKING};
 pub use worker::Worker;

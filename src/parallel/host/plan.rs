@@ -5,8 +5,9 @@
 
 use std::{array, ops::Range};
 
-use super::{streaming, worker::STRIP};
+use super::{Pace, schedule::Job, streaming, worker::STRIP};
 use crate::{
+    error::Result,
     parallel::{
         launch::Launch,
         operand::{Mode, Operand, unit},
@@ -21,9 +22,13 @@ const CROSSED_SLAB: usize = 32;
 /// Elements in one plane of a slab. A stencil keeps three such planes in the second-level cache.
 const SLAB_PLANE: usize = 24 << 10;
 
+#[derive(Clone, Copy)]
 pub struct Plan<'a> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) threads: &'a Host,
+    pub(super) pace: &'a Pace,
+    /// Gets the job in place of the scheduler.
+    pub(super) taker: Option<&'a dyn Fn(&Job<'_>) -> Result<()>>,
     pub(super) unit: u8,
     /// Whether its loop stages no output.
     only_reads: bool,
@@ -74,6 +79,8 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             launch,
             threads,
+            pace: &launch.site.pace,
+            taker: None,
             unit,
             only_reads,
             has_private_memory: false,
@@ -91,6 +98,23 @@ impl<'a> Plan<'a> {
         };
         plan.has_private_memory = launch.operands.iter().any(has_private_memory);
         plan
+    }
+
+    pub fn paced_by(self, pace: &'a Pace) -> Self {
+        Self { pace, ..self }
+    }
+
+    pub(super) fn taken_by(self, taker: &'a dyn Fn(&Job<'_>) -> Result<()>) -> Self {
+        Self { taker: Some(taker), ..self }
+    }
+
+    pub(super) fn unstreamed(self) -> Self {
+        Self { streams: false, ..self }
+    }
+
+    /// Whether each position of the walk is the same index in both.
+    pub(super) fn walks_like(&self, other: &Plan<'_>) -> bool {
+        (self.axes, self.slab, self.launch.bounds) == (other.axes, other.slab, other.launch.bounds)
     }
 
     /// The views that are too large for the cache, written in long lines, and never read.

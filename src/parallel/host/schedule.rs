@@ -32,7 +32,7 @@ impl Pace {
         Self(AtomicU32::new(f32::INFINITY.to_bits()))
     }
 
-    pub(super) fn nanoseconds(&self, indices: usize) -> f32 {
+    pub(crate) fn nanoseconds(&self, indices: usize) -> f32 {
         f32::from_bits(self.0.load(Relaxed)) * indices as f32
     }
 
@@ -64,11 +64,14 @@ pub struct Job<'a> {
 impl Job<'_> {
     fn run_timed(&self, plan: &Plan<'_>, worker: &Worker, units: Range<usize>) {
         let indices = (units.len() * self.unit_length).clamp(1, plan.launch.count);
-        plan.launch.site.pace.time(indices, || (self.run)(worker, units));
+        plan.pace.time(indices, || (self.run)(worker, units));
     }
 }
 
 pub fn run(plan: &Plan<'_>, job: &Job<'_>) -> Result<()> {
+    if let Some(take) = plan.taker {
+        return take(job);
+    }
     if plan.launch.count == 0 {
         return Ok(());
     }
@@ -79,7 +82,7 @@ pub fn run(plan: &Plan<'_>, job: &Job<'_>) -> Result<()> {
 /// Runs as much on the calling thread as is quickest there, and tells how many units that was.
 fn run_inline(plan: &Plan<'_>, job: &Job<'_>) -> usize {
     let (estimate, can_fork) = (
-        || plan.launch.site.pace.nanoseconds(plan.launch.count),
+        || plan.pace.nanoseconds(plan.launch.count),
         job.units > 1 && plan.threads.thread_count() > 1,
     );
     if can_fork
@@ -103,7 +106,7 @@ fn fork(plan: &Plan<'_>, job: &Job<'_>, done: usize) -> Result<()> {
     /// What a helper should get at least, in indices of a cheap kernel or else in nanoseconds.
     const LEAST_SHARE: (usize, f32) = (2048, 4e3);
 
-    let (left, estimate) = (job.units - done, plan.launch.site.pace.nanoseconds(plan.launch.count));
+    let (left, estimate) = (job.units - done, plan.pace.nanoseconds(plan.launch.count));
     let useful =
         (plan.launch.count / LEAST_SHARE.0).max((estimate / LEAST_SHARE.1) as usize).max(2);
     let threads = plan.threads.thread_count().min(left).min(useful);

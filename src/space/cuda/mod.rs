@@ -1,5 +1,6 @@
 //! NVIDIA's driver, through cudarc's bindings.
 
+mod graphs;
 mod nvrtc;
 
 use std::{
@@ -77,10 +78,14 @@ impl Vendor for Cuda {
         };
         // SAFETY: as above. The context is never released, so it stays valid.
         let context = unsafe { result::primary_ctx::retain(device) }.map_err(system)?;
+        let mut version = 0;
+        // SAFETY: it writes one integer.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(system)?;
         Ok((
             Box::new(Context {
                 handle: context as usize,
                 can_start_early: major >= 9,
+                has_edge_data: version >= 12_040,
                 shared_bytes: properties.shared_bytes as i32,
             }),
             properties,
@@ -97,6 +102,8 @@ struct Context {
     handle: usize,
     /// Programmatic dependent launch came with Hopper.
     can_start_early: bool,
+    /// Graphs have programmatic edges and conditional nodes from CUDA 12.4.
+    has_edge_data: bool,
     shared_bytes: i32,
 }
 

@@ -1,5 +1,6 @@
 //! AMD's runtime, through cubecl-hip-sys's bindings.
 
+mod graphs;
 mod hiprtc;
 
 use std::{

@@ -2,7 +2,7 @@
 //! real HIP back end and its real device code.
 //!
 //! It is as unhelpful as the specification allows: fresh memory holds rubbish, queued work runs
-//! only when something waits for it, and blocks and threads run in a shuffled order.
+//! only when something waits for it, and nodes, blocks and threads run in a shuffled order.
 //! `STAND_IN_ARCHITECTURE` picks the device: `gfx90a` has warps of 64, `gfx1100` of 32.
 
 #![allow(
@@ -14,5 +14,7 @@
 mod block;
 mod compiler;
 mod failures;
+mod graph;
+mod graph_calls;
 mod queues;
 mod runtime;

@@ -4,9 +4,13 @@ use std::{
     alloc::{self, Layout},
     collections::{BTreeMap, VecDeque},
     ptr,
+    sync::Arc,
 };
 
-use crate::block::{self, Entry};
+use crate::{
+    block::{self, Entry},
+    graph::Graph,
+};
 
 const RUBBISH: u8 = 0xa5;
 const CAPACITY: usize = 8 << 30;
@@ -20,17 +24,21 @@ pub enum Memory {
 /// A stream, and a number of its tasks from the start.
 pub type Mark = (usize, usize);
 
+#[derive(Clone)]
 pub enum Task {
     Copy { to: usize, from: usize, bytes: usize },
     Set { to: usize, value: u8, bytes: usize },
     Launch { entry: Entry, blocks: u32, threads: u32, parameters: Vec<u8> },
     Wait(Mark),
+    Graph(Arc<Graph>),
 }
 
 #[derive(Default)]
 pub struct Stream {
     queued: VecDeque<Task>,
     done: usize,
+    /// Takes the tasks in place of the queue, during a capture.
+    pub captured: Option<Vec<Task>>,
 }
 
 pub struct Device {
@@ -38,6 +46,8 @@ pub struct Device {
     pub streams: BTreeMap<usize, Stream>,
     pub events: BTreeMap<usize, Option<Mark>>,
     pub modules: BTreeMap<usize, libloading::Library>,
+    pub graphs: BTreeMap<usize, Graph>,
+    pub executables: BTreeMap<usize, Arc<Graph>>,
     handles: usize,
 }
 
@@ -48,6 +58,8 @@ impl Device {
             streams: BTreeMap::new(),
             events: BTreeMap::new(),
             modules: BTreeMap::new(),
+            graphs: BTreeMap::new(),
+            executables: BTreeMap::new(),
             handles: 0,
         }
     }
@@ -58,7 +70,11 @@ impl Device {
     }
 
     pub fn live_objects(&self) -> usize {
-        self.allocations.len() + self.streams.len() + self.events.len()
+        self.allocations.len()
+            + self.streams.len()
+            + self.events.len()
+            + self.graphs.len()
+            + self.executables.len()
     }
 
     pub fn allocate(&mut self, memory: Memory, bytes: usize) -> Option<*mut u8> {
@@ -90,7 +106,10 @@ impl Device {
     }
 
     pub fn enqueue(&mut self, stream: usize, task: Task) -> Option<()> {
-        self.streams.get_mut(&stream).map(|stream| stream.queued.push_back(task))
+        self.streams.get_mut(&stream).map(|stream| match &mut stream.captured {
+            Some(captured) => captured.push(task),
+            None => stream.queued.push_back(task),
+        })
     }
 
     pub fn end_of(&self, stream: usize) -> Option<Mark> {
@@ -107,18 +126,23 @@ impl Device {
             && let Some(task) = stream.queued.pop_front()
         {
             stream.done += 1;
-            match task {
-                Task::Copy { to, from, bytes } => unsafe {
-                    ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes)
-                },
-                Task::Set { to, value, bytes } => unsafe {
-                    ptr::write_bytes(to as *mut u8, value, bytes)
-                },
-                Task::Launch { entry, blocks, threads, parameters } => {
-                    block::run_grid(entry, blocks, threads, &parameters)
-                }
-                Task::Wait(mark) => self.run(mark),
+            self.perform(task);
+        }
+    }
+
+    fn perform(&mut self, task: Task) {
+        match task {
+            Task::Copy { to, from, bytes } => unsafe {
+                ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes)
+            },
+            Task::Set { to, value, bytes } => unsafe {
+                ptr::write_bytes(to as *mut u8, value, bytes)
+            },
+            Task::Launch { entry, blocks, threads, parameters } => {
+                block::run_grid(entry, blocks, threads, &parameters)
             }
+            Task::Wait(mark) => self.run(mark),
+            Task::Graph(graph) => graph.shuffled().into_iter().for_each(|task| self.perform(task)),
         }
     }
 }

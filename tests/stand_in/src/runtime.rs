@@ -23,14 +23,14 @@ use parking_lot::Mutex;
 
 use crate::{
     block::Entry,
-    compiler, failures,
+    compiler,
     queues::{Device, Memory, Stream, Task},
 };
 
 /// As in device.hpp.
 const SHARED_BYTES: u32 = 64 << 10;
 
-static DEVICE: Mutex<Device> = Mutex::new(Device::new());
+pub static DEVICE: Mutex<Device> = Mutex::new(Device::new());
 
 /// Defines calls whose body has the device, and fails with `Err(status)`.
 macro_rules! calls {
@@ -38,17 +38,49 @@ macro_rules! calls {
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe, clippy::redundant_closure_call)]
         pub unsafe extern "C" fn $name($($parameter: $ty),*) -> hipError_t {
-            if failures::is_due(stringify!($name)) {
-                return if stringify!($name).ends_with("Malloc") { OUT_OF_MEMORY } else { LAUNCH_FAILURE };
+            use cubecl_hip_sys::{hipError_t_hipErrorLaunchFailure, hipError_t_hipErrorOutOfMemory};
+
+            if crate::failures::is_due(stringify!($name)) {
+                return if stringify!($name).ends_with("Malloc") { hipError_t_hipErrorOutOfMemory } else { hipError_t_hipErrorLaunchFailure };
             }
-            let outcome: Result<(), hipError_t> = (|$device: &mut Device| unsafe { $body })(&mut DEVICE.lock());
+            let outcome: Result<(), hipError_t> = (|$device: &mut Device| unsafe { $body })(&mut crate::runtime::DEVICE.lock());
             outcome.err().unwrap_or(0)
         }
     )*};
 }
+pub(crate) use calls;
 
-fn require(condition: bool, otherwise: hipError_t) -> Result<(), hipError_t> {
+pub fn require(condition: bool, otherwise: hipError_t) -> Result<(), hipError_t> {
     if condition { Ok(()) } else { Err(otherwise) }
+}
+
+/// The task keeps a copy of the parameters.
+pub unsafe fn launch(
+    entry: *const Entry,
+    blocks: [u32; 3],
+    threads: [u32; 3],
+    shared_bytes: u32,
+    parameter_list: *const c_void,
+    extra: *const [usize; 5],
+) -> Result<Task, hipError_t> {
+    let ([blocks @ 1..=u32::MAX, 1, 1], [threads, 1, 1], ..=SHARED_BYTES) =
+        (blocks, threads, shared_bytes)
+    else {
+        return Err(INVALID_VALUE);
+    };
+    require(
+        (1..=1024).contains(&threads) && blocks.checked_mul(threads).is_some(),
+        INVALID_CONFIGURATION,
+    )?;
+    let (Some(&entry), true, Some(&[1, buffer, 2, bytes, 3])) =
+        (unsafe { (entry.as_ref(), parameter_list.is_null(), extra.as_ref()) })
+    else {
+        return Err(INVALID_VALUE);
+    };
+    let parameters =
+        unsafe { slice::from_raw_parts(buffer as *const u8, *(bytes as *const usize)) };
+    require(parameters.len() == entry.parameter_bytes, INVALID_VALUE)?;
+    Ok(Task::Launch { entry, blocks, threads, parameters: parameters.to_vec() })
 }
 
 calls! {
@@ -182,12 +214,8 @@ calls! {
         device, entry: *const Entry, blocks: u32, blocks_y: u32, blocks_z: u32, threads: u32, threads_y: u32, threads_z: u32,
         shared_bytes: u32, stream: usize, parameter_list: *const c_void, extra: *const [usize; 5]
     ) {
-        require(blocks > 0 && [blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && shared_bytes <= SHARED_BYTES, INVALID_VALUE)?;
-        require((1..=1024).contains(&threads) && blocks.checked_mul(threads).is_some(), INVALID_CONFIGURATION)?;
-        let (true, Some(&[1, buffer, 2, bytes, 3])) = (parameter_list.is_null(), extra.as_ref()) else { return Err(INVALID_VALUE) };
-        let parameters = slice::from_raw_parts(buffer as *const u8, *(bytes as *const usize)).to_vec();
-        require(parameters.len() == (*entry).parameter_bytes, INVALID_VALUE)?;
-        device.enqueue(stream, Task::Launch { entry: *entry, blocks, threads, parameters }).ok_or(INVALID_HANDLE)
+        let task = launch(entry, [blocks, blocks_y, blocks_z], [threads, threads_y, threads_z], shared_bytes, parameter_list, extra)?;
+        device.enqueue(stream, task).ok_or(INVALID_HANDLE)
     }
 }
 
@@ -202,7 +230,7 @@ pub extern "C" fn hipGetErrorName(status: hipError_t) -> *const c_char {
     .as_ptr()
 }
 
-/// The allocations, streams and events that exist.
+/// The allocations, streams, events and graphs that exist.
 #[unsafe(no_mangle)]
 pub extern "C" fn stand_in_live_objects() -> usize {
     DEVICE.lock().live_objects()

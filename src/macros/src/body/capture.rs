@@ -14,6 +14,7 @@ pub(super) struct Capture {
     pub alias: Ident,
     /// What the generated source calls it.
     pub name: Ident,
+    uses: usize,
 }
 
 /// Shared by the closures of one launch.
@@ -34,6 +35,14 @@ impl Captures {
         self.hoisted.iter().map(move |hoisted| hoisted.tokens(first_operand))
     }
 
+    /// The captures that are used for nothing but hoisted reads.
+    pub fn only_hoisted(&self, first_operand: usize) -> impl Iterator<Item = usize> {
+        let reads = |number| self.hoisted.iter().filter(|read| read.capture == number).count();
+        let numbers =
+            (0..self.list.len()).filter(move |&number| self.list[number].uses == reads(number));
+        numbers.map(move |number| first_operand + number)
+    }
+
     fn intern(&mut self, place: &Expr, root: &Ident) -> usize {
         let spelling = |place: &Expr| place.to_token_stream().to_string();
         if let Some(known) =
@@ -46,7 +55,7 @@ impl Captures {
             _ => root.clone(),
         };
         let alias = format_ident!("capture{}", self.list.len(), span = Span::mixed_site());
-        self.list.push(Capture { place: place.clone(), alias, name });
+        self.list.push(Capture { place: place.clone(), alias, name, uses: 0 });
         self.list.len() - 1
     }
 }
@@ -73,6 +82,7 @@ impl Translator<'_> {
         }
         let captures = self.captures.as_mut()?;
         let number = captures.intern(place, &root);
+        captures.list[number].uses += 1;
         let mut alias = captures.list[number].alias.clone();
         alias.set_span(alias.span().located_at(place.span()));
         *place = parse_quote!(#alias);

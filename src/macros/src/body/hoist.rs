@@ -10,7 +10,7 @@ use syn::{BinOp, Expr, ExprLit, Lit};
 use super::{Translator, scope::Role, unparenthesise};
 
 pub(super) struct Hoisted {
-    capture: usize,
+    pub capture: usize,
     /// `None` where the subscript is the launch's whole index.
     terms: Option<Vec<Term>>,
     line: u32,

@@ -2,6 +2,8 @@
 
 use std::{
     env,
+    fs::File,
+    io::BufReader,
     process::{Command, Output},
 };
 
@@ -17,6 +19,18 @@ fn run(example: &str, arguments: &[&str]) -> String {
     let output = attempt(example, arguments);
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}
+
+fn assert_fails(example: &str, arguments: &str, cause: &str) {
+    let output = attempt(example, &words(arguments));
+    assert!(
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause),
+        "{output:?}"
+    );
 }
 
 /// Hides what differs between machines.
@@ -84,9 +98,6 @@ fn npb_ep_matches_the_published_classes() {
 
 #[test]
 fn radix_rank() {
-    fn words(line: &str) -> Vec<&str> {
-        line.split_whitespace().collect()
-    }
     let ranks = |line| run("radix_rank", &words(line));
     assert_eq!(ranks("--start 0 --bits 5 16 10 9 11"), "ranks = 3 1 0 2\n");
     assert_eq!(ranks("--start 4 --bits 4 --descending 33 18 32 17"), "ranks = 0 2 1 3\n");
@@ -94,14 +105,49 @@ fn radix_rank() {
 
     let equal = |count| "--start 24 --bits 8".to_owned() + &" 7".repeat(count);
     assert!(run("radix_rank", &words(&equal(1024))).ends_with(" 1022 1023\n"));
-    for (line, cause) in [
-        (equal(1025), "1025 keys"),
-        ("--start 30 --bits 3 1".to_owned(), "past the end of the key"),
-    ] {
-        let output = attempt("radix_rank", &words(&line));
-        assert!(
-            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause),
-            "{output:?}"
-        );
+    assert_fails("radix_rank", &equal(1025), "1025 keys");
+    assert_fails("radix_rank", "--start 30 --bits 3 1", "past the end of the key");
+}
+
+#[test]
+fn heat_has_one_checksum_with_and_without_its_graph() {
+    let folder = tempfile::tempdir().unwrap();
+    let picture = folder.path().join("plate.png");
+    let line = |arguments: &str| {
+        let arguments = [&words(arguments)[..], &["--out", picture.to_str().unwrap()]].concat();
+        run("heat", &arguments).lines().nth(1).unwrap().to_owned() + "\n"
+    };
+    let mut lines = String::new();
+    for size_and_steps in ["--size 1 --steps 100", "--size 9 --steps 0", "--size 37 --steps 203"] {
+        let with_graph = line(size_and_steps);
+        assert_eq!(with_graph, line(&format!("{size_and_steps} --no-graph")));
+        lines += &with_graph;
     }
+    insta::assert_snapshot!("heat", lines);
+
+    let decoder = png::Decoder::new(BufReader::new(File::open(&picture).unwrap()));
+    assert_eq!(decoder.read_info().unwrap().info().size(), (37, 37));
+    assert_fails("heat", "--size 9 --out no/such/folder.png", "writing no/such/folder.png");
+}
+
+fn assert_cg(arguments: &str, expected: f64) {
+    let output = run("npb_cg", &words(arguments));
+    assert!((field(&output, "zeta") - expected).abs() <= 1e-10 * expected.abs(), "{output}");
+}
+
+#[test]
+fn npb_cg_solves_a_diagonal_matrix_and_refuses_impossible_ones() {
+    // Its entries are 0.25 * 0.1^(i / 2) + 0.1 - shift.
+    assert_cg("--rows 2 --nonzer 0 --shift 0.17 --iterations 9", 0.25 * 0.1_f64.sqrt() + 0.1);
+    assert_fails("npb_cg", "--rows 3 --nonzer 4", "cannot have 4 entries");
+    assert_fails("npb_cg", "--rows 4000000000 --nonzer 9", "400000000000 terms");
+}
+
+/// The verification values of the NAS Parallel Benchmarks 3.4.
+#[test]
+#[ignore = "needs an optimised build"]
+fn npb_cg_matches_the_published_classes() {
+    assert_cg("--rows 1400 --nonzer 7 --shift 10 --iterations 15", 8.597_177_507_864_8);
+    assert_cg("--rows 7000 --nonzer 8 --shift 12 --iterations 15", 10.362_595_087_124);
+    assert_cg("--rows 14000 --nonzer 11 --shift 20 --iterations 15", 17.130_235_054_029);
 }

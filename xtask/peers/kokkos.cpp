@@ -1,6 +1,7 @@
 // Kokkos's side of the benchmark: its default space, layouts and policies.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_DualView.hpp>
+#include <Kokkos_Graph.hpp>
 #include <cmath>
 #include <map>
 #include <string>
@@ -86,6 +87,28 @@ double launch() {
   require(is_near(element(y, 7), launches * 0.5 * element(x, 7), 1e-9), "launch");
   return micros / LAUNCHES;
 }
+
+template <Index LENGTH>
+double graph() {
+  auto x = vector(LENGTH, 0);
+  Kokkos::View<double*> y("y", LENGTH);
+  auto kernel = KOKKOS_LAMBDA(Index i) { y(i) += 0.5 * x(i); };
+  auto graph = Kokkos::Experimental::create_graph([&](const auto& root) {
+    Kokkos::Experimental::GraphNodeRef<Kokkos::DefaultExecutionSpace> last = root;
+    for (int node = 0; node < LAUNCHES; ++node)
+      last = last.then_parallel_for(Range(0, LENGTH), kernel);
+  });
+  int nodes = 0;
+  const double micros = fenced([&] {
+    nodes += LAUNCHES;
+    graph.submit();
+  });
+  require(is_near(element(y, 7), nodes * 0.5 * element(x, 7), 1e-9), "graph");
+  return micros / LAUNCHES;
+}
+
+// In kokkos_cg.cpp.
+double cg();
 
 double stencil() {
   auto u = cube(), out = cube();
@@ -221,6 +244,9 @@ int main(int count, char** arguments) {
                                                     {"dot", dot<LARGE>},
                                                     {"dot-small", dot<SMALL>},
                                                     {"launch", launch},
+                                                    {"graph-chain", graph<SMALL>},
+                                                    {"graph-fused", graph<1 << 20>},
+                                                    {"cg", cg},
                                                     {"stencil", stencil},
                                                     {"reduce-3d", reduce_3d},
                                                     {"transpose", transpose},

@@ -2,6 +2,7 @@
 
 mod case;
 mod collectives;
+mod graphs;
 pub mod timing;
 mod workloads;
 
@@ -52,6 +53,9 @@ pub const ROWS: &[Row] = &[
     Row { id: "dual-patch", workload: workloads::dual::<100>, on_gpu: kokkos(200.0), on_cpu: None },
     Row { id: "team-matvec", workload: workloads::team_matvec, on_gpu: kokkos(1.0), on_cpu: Some(kokkos(1.0)) },
     Row { id: "team-matmul", workload: workloads::team_matmul, on_gpu: kokkos(1.0), on_cpu: Some(kokkos(1.0)) },
+    Row { id: "graph-chain", workload: graphs::unfused, on_gpu: ("cuda-graph", 1.5), on_cpu: None },
+    Row { id: "graph-fused", workload: graphs::fused, on_gpu: ("cuda-graph", 4.0), on_cpu: Some(kokkos(2.0)) },
+    Row { id: "cg", workload: graphs::cg, on_gpu: kokkos(2.0), on_cpu: Some(kokkos(1.0)) },
     cub("rank-8", collectives::rank_8::<8>, 2.0),
     cub("rank-8-two-valued", collectives::rank_8::<1>, 1.0),
     cub("rank-8-equal", collectives::rank_8::<0>, 1.0),

@@ -13,7 +13,7 @@ use serde::Serialize;
 use sokko::Space;
 use sokko_bench::{Bar, ROWS, copy, timing::median_micros};
 
-const PEERS: [&str; 2] = ["kokkos", "cub"];
+const PEERS: [&str; 3] = ["kokkos", "cub", "cuda-graph"];
 
 /// Times sokko on the GPU and the CPU, or only on the space that SOKKO_SPACE names
 #[derive(Parser)]
@@ -65,8 +65,8 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
         .and_then(|mut copy| Ok(copy.bytes().unwrap_or(0) as f64 / median_micros(&mut *copy)?))?;
     println!("\n{space}: {}, copying at {:.0} GB/s", space.description(), bytes_per_micro / 1e3);
     println!(
-        "{:<28}{:>12}{:>12}{:>12}{:>12}{:>10}  bar",
-        "id", "sokko us", "kokkos us", "cub us", "floor us", "speed-up"
+        "{:<28}{:>12}{:>12}{:>12}{:>15}{:>12}{:>10}  bar",
+        "id", "sokko us", "kokkos us", "cub us", "cuda-graph us", "floor us", "speed-up"
     );
 
     for row in ROWS.iter().filter(|row| row.id.contains(&options.filter)) {
@@ -126,9 +126,10 @@ fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {
         None => (String::new(), "not judged"),
     };
     println!(
-        "{id:<28}{micros:>12.2}{:>12}{:>12}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
+        "{id:<28}{micros:>12.2}{:>12}{:>12}{:>15}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
         time("kokkos"),
         time("cub"),
+        time("cuda-graph"),
         time("floor")
     );
 }

@@ -6,7 +6,7 @@ use crate::case::{Built, Case, case, random_bits};
 
 const SMALL: usize = 1 << 14;
 const SQUARE_SIDE: usize = 8192;
-const LAUNCHES: u32 = 200;
+pub const LAUNCHES: u32 = 200;
 
 fn large(space: &Space) -> usize {
     if space.is_gpu() { 1 << 28 } else { 1 << 26 }
@@ -17,11 +17,15 @@ fn cube_side(space: &Space) -> usize {
 }
 
 #[kernel]
-fn random_real(position: usize, seed: usize) -> f64 {
+pub fn random_real(position: usize, seed: usize) -> f64 {
     (random_bits(position + (seed << 32)) >> 11) as f64 / (1_u64 << 53) as f64
 }
 
-fn random<const R: usize>(space: &Space, extents: [usize; R], seed: usize) -> Result<View<f64, R>> {
+pub fn random<const R: usize>(
+    space: &Space,
+    extents: [usize; R],
+    seed: usize,
+) -> Result<View<f64, R>> {
     let mut view = View::zeros(space, "random", extents)?;
     parallel_for!(space, extents, each(&mut view), |index, element| {
         let mut position = 0;
@@ -33,7 +37,7 @@ fn random<const R: usize>(space: &Space, extents: [usize; R], seed: usize) -> Re
     Ok(view)
 }
 
-fn is_near(value: f64, expected: f64) -> bool {
+pub fn is_near(value: f64, expected: f64) -> bool {
     (value / expected - 1.0).abs() < 1e-9
 }
 

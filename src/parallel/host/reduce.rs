@@ -1,7 +1,7 @@
 //! `parallel_reduce!` on the CPU. The 32 lanes of the [tree](crate::parallel::tree) are what lets
 //! a float sum use vector registers.
 
-use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
+use std::{marker::PhantomData, ops::Range};
 
 use super::{
     Plan, Worker,
@@ -55,7 +55,7 @@ pub fn reduce<const R: usize, A: Argument<R>, T: Value, Fold: Reducer<T>>(
 
     let (count, tree) = (plan.launch.count, Tree::over(plan.launch.count));
     let is_few_and_slow = R == 1
-        && plan.launch.site.pace.nanoseconds(tree.block_length().min(count)) > WORTH_WAKING
+        && plan.pace.nanoseconds(tree.block_length().min(count)) > WORTH_WAKING
         && tree.blocks() < BLOCKS_PER_THREAD * plan.threads.thread_count();
     let (units, unit_length) =
         if is_few_and_slow { (count, 1) } else { (tree.blocks(), tree.block_length()) };
@@ -123,8 +123,15 @@ fn fold_block<T: Value, Fold: Reducer<T>>(
         }
         start = end;
     }
+    halved(reducer, totals)
+}
 
-    for level in (0..LANES.ilog2()).rev() {
+#[inline(always)]
+fn halved<T: Value, Fold: Reducer<T>, const N: usize>(
+    reducer: Fold,
+    mut totals: [Fold::Output; N],
+) -> Fold::Output {
+    for level in (0..N.ilog2()).rev() {
         for lane in 0..1 << level {
             totals[lane] = reducer.combine(totals[lane], totals[lane + (1 << level)]);
         }
@@ -163,35 +170,34 @@ pub fn fold_range<T: Value, Fold: Reducer<T>>(
     length: usize,
     value: impl Fn(usize) -> Fold::Output,
 ) -> Fold::Output {
-    if length < 2 * LANES {
-        return (0..length)
-            .fold(reducer.identity(), |total, step| reducer.combine(total, value(step)));
+    // So few lanes stay in registers even where a check keeps the loop scalar, as in a gather.
+    if const { size_of::<Fold::Output>() < 8 } {
+        fold_in_lanes::<16, _, _>(reducer, length, value)
+    } else {
+        fold_in_lanes::<8, _, _>(reducer, length, value)
     }
-    // Only a simple loop is vectorised in spite of its bounds checks, so the values are stored first.
-    fold_block(
-        reducer,
-        0..length,
-        length,
-        #[inline(always)]
-        |lanes, _| {
-            let mut values = [const { MaybeUninit::uninit() }; 8 * LANES];
-            for start in (0..length).step_by(values.len()) {
-                let values = &mut values[..(8 * LANES).min(length - start)];
-                for (step, stored) in values.iter_mut().enumerate() {
-                    stored.write(value(start + step));
-                }
-                // SAFETY: all of these were written just now.
-                let values = unsafe { values.assume_init_ref() };
-                fold_line(
-                    reducer,
-                    lanes,
-                    values.len(),
-                    #[inline(always)]
-                    |step| values[step],
-                );
+}
+
+#[inline(always)]
+fn fold_in_lanes<const N: usize, T: Value, Fold: Reducer<T>>(
+    reducer: Fold,
+    length: usize,
+    value: impl Fn(usize) -> Fold::Output,
+) -> Fold::Output {
+    let (mut total, rows) = (reducer.identity(), length / N);
+    if rows > 0 {
+        let mut lanes = [total; N];
+        for row in 0..rows {
+            for (lane, total) in lanes.iter_mut().enumerate() {
+                *total = reducer.combine(*total, value(row * N + lane));
             }
-        },
-    )
+        }
+        total = halved(reducer, lanes);
+    }
+    for step in rows * N..length {
+        total = reducer.combine(total, value(step));
+    }
+    total
 }
 
 fn fold_stored<T: Value, Fold: Reducer<T>>(

@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use rayon::prelude::*;
+use rayon::{ThreadPoolBuilder, prelude::*};
 use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
@@ -141,7 +141,8 @@ pub fn run(shell: &Shell, filter: &str) -> Result<()> {
                 [environment.clone(), vec![("SOKKO_COMPILE_FOR", architecture.into())]].concat();
             suite.run(&Shell::new()?, &environment, Extent::Large)
         };
-        architectures.par_iter().map(run).sum()
+        let pool = ThreadPoolBuilder::new().num_threads(architectures.len()).build()?;
+        pool.install(|| architectures.par_iter().map(run).sum())
     };
     report.check_with("NVRTC compiles for sm_80 and sm_90", nvrtc, |compiler| {
         compile_for(&["sm_80", "sm_90"], compiler)

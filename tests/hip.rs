@@ -45,7 +45,7 @@ mod injected {
         let total = parallel_reduce!(space, 0..n, Sum, |i| x[i])?;
         let graph = Graph::new(space);
         let (x, mut y) = (graph.bind(x)?, graph.bind(sums)?);
-        let mut largest = View::zeros(&graph, "largest", [])?;
+        let mut largest = graph.buffer("largest", [])?;
         parallel_scan!(graph, 0..n, each(&mut y), Sum, |i| x[i], |_, y, prefix| *y +=
             prefix.inclusive)?;
         parallel_reduce!(graph, 0..n, Max => &mut largest, |i| y[i])?;

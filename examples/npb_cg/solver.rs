@@ -22,13 +22,13 @@ impl Solver {
         let columns = graph.bind(View::from_slice(space, "columns", &matrix.columns)?)?;
         let values = graph.bind(View::from_slice(space, "values", &matrix.values)?)?;
 
-        let vector = |label| View::<f64, 1>::zeros(&graph, label, [n]);
+        let vector = |label| graph.buffer::<f64, 1>(label, [n]);
         let (mut x, mut z, mut r, mut p, mut q) =
             (vector("x")?, vector("z")?, vector("r")?, vector("p")?, vector("q")?);
-        let scalar = |label| View::<f64, 0>::zeros(&graph, label, []);
+        let scalar = |label| graph.buffer::<f64, 0>(label, []);
         let (mut rho, mut old_rho, mut p_dot_q) =
             (scalar("rho")?, scalar("old rho")?, scalar("p . q")?);
-        let mut products = View::<(f64, f64), 0>::zeros(&graph, "products", [])?;
+        let mut products = graph.buffer::<(f64, f64), 0>("products", [])?;
 
         x.fill(1.0)?;
         graph.repeat(iterations, || {

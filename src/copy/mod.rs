@@ -56,7 +56,10 @@ fn copy<T: Element, const R: usize>(
     }
     match (to, from) {
         // As a kernel, it can be recorded and fused. The launch refuses a view from elsewhere.
-        (Residence::Graph(_), _) | (_, Residence::Graph(_)) => copy_elements(target, source),
+        (Residence::Graph(_), _) | (_, Residence::Graph(_)) => match R {
+            0 => copy_elements(flatten(target), flatten(source)),
+            _ => copy_elements(target, source),
+        },
         (Residence::Host, Residence::Host) if is_flat => {
             copy_elements(flatten(target), flatten(source))
         }
@@ -129,6 +132,8 @@ fn fill<T: Element, const R: usize>(target: ViewMut<'_, T, R>, value: T) -> Resu
             // SAFETY: a dense view is exactly these bytes.
             unsafe { stream.submit(task, target.origin().touch(Access::Write).as_slice()) }
         }
+        // With its own axes, it can be fused with the launches around it.
+        _ if R > 0 && space.recording().is_some() => fill_elements(target, value),
         _ if is_dense => fill_elements(flatten(target), value),
         _ => fill_elements(target, value),
     }

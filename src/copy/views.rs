@@ -13,10 +13,27 @@ use crate::{
     },
 };
 
+impl<T: Element, const R: usize> View<T, R> {
+    /// A view of zeros. Plain extents give a row-major layout. In a graph, a node zeroes it at each replay.
+    #[track_caller]
+    pub fn zeros(space: &Space, label: &str, layout: impl Into<Layout<R>>) -> Result<Self> {
+        let layout = layout.into();
+        let mut view =
+            Self::owning(Allocation::zeroed(space, label, layout.bytes::<T>(label)?)?, layout);
+        if space.recording().is_some() {
+            view.fill(T::ZERO)?;
+        }
+        Ok(view)
+    }
+}
+
 impl<T: Element> View<T, 1> {
     /// A view with a copy of `elements`.
     #[track_caller]
     pub fn from_slice(space: &Space, label: &str, elements: &[T]) -> Result<Self> {
+        space.refuse_recording(|| {
+            format!("view {label:?} must be made on a space, and then bound to the graph")
+        })?;
         HostRef::over(label, elements, [elements.len()])?.to_space(space)
     }
 }

@@ -131,6 +131,8 @@ pub(super) struct Buffer<'a> {
     pub source: Box<dyn Source + 'a>,
     /// The number of elements from the first to the last.
     pub span: usize,
+    /// Whether a node makes it afresh at each replay.
+    pub is_temporary: bool,
 }
 
 /// By slot.
@@ -163,6 +165,20 @@ impl Buffers<'_> {
         let offset = (window.data as usize - sides.device.address() as usize) / size_of::<T>();
         // SAFETY: a window lies within its buffer, which is borrowed through `self`.
         Some(unsafe { DualRef::new(sides, offset, window.layout) })
+    }
+
+    /// What the host wrote to a temporary would be lost.
+    #[track_caller]
+    pub(super) fn refuse_temporary(&self, slot: usize) -> Result<()> {
+        let Buffer { handle, is_temporary, .. } = &self.0[slot];
+        if !is_temporary {
+            return Ok(());
+        }
+        let message = format!(
+            "view {:?} is made afresh by each replay; make an input with `buffer` or `bind`",
+            handle.label()
+        );
+        Err(Error::new(ErrorKind::Graph, message))
     }
 
     #[track_caller]

@@ -14,7 +14,7 @@ use crate::{
     error::Result,
     parallel::recorded,
     space::{Access, Space},
-    view::{Shared, Unique, View, ViewMut, ViewRef},
+    view::{InSpace, Shared, Storage, Unique, ViewBase, ViewMut, ViewRef},
 };
 
 /// A [`Graph`](super::Graph) that is ready to run. It has the graph's buffers, and lends them out
@@ -78,7 +78,11 @@ impl<'a> ExecutableGraph<'a> {
 
     /// Gives a [parameter](super::Graph::parameter), or each element of any buffer, a new value.
     #[track_caller]
-    pub fn set<T: Element, const R: usize>(&mut self, handle: &View<T, R>, value: T) -> Result<()> {
+    pub fn set<T: Element, const R: usize>(
+        &mut self,
+        handle: &ViewBase<impl Storage, T, R, InSpace>,
+        value: T,
+    ) -> Result<()> {
         self.view_mut(handle)?.fill(value)
     }
 
@@ -86,7 +90,7 @@ impl<'a> ExecutableGraph<'a> {
     #[track_caller]
     pub fn view<T: Element, const R: usize>(
         &self,
-        handle: &View<T, R>,
+        handle: &ViewBase<impl Storage, T, R, InSpace>,
     ) -> Result<ViewRef<'_, T, R>> {
         let window = Window::of(handle, &self.space, Access::Read)?;
         // SAFETY: no replay can start while the graph is borrowed.
@@ -99,9 +103,10 @@ impl<'a> ExecutableGraph<'a> {
     #[track_caller]
     pub fn view_mut<T: Element, const R: usize>(
         &mut self,
-        handle: &View<T, R>,
+        handle: &ViewBase<impl Storage, T, R, InSpace>,
     ) -> Result<ViewMut<'_, T, R>> {
         let window = Window::of(handle, &self.space, Access::Write)?;
+        self.buffers.refuse_temporary(window.slot)?;
         // SAFETY: the buffer was bound for writing, and the graph is borrowed uniquely.
         unsafe {
             match self.buffers.dual(window) {
@@ -115,7 +120,7 @@ impl<'a> ExecutableGraph<'a> {
     #[track_caller]
     pub fn dual<T: Element, const R: usize>(
         &self,
-        handle: &View<T, R>,
+        handle: &ViewBase<impl Storage, T, R, InSpace>,
     ) -> Result<DualRef<'_, T, R>> {
         let window = Window::of(handle, &self.space, Access::Read)?;
         self.buffers.dual(window).ok_or(self.buffers.not_dual(window.slot))
@@ -125,7 +130,7 @@ impl<'a> ExecutableGraph<'a> {
     #[track_caller]
     pub fn dual_mut<T: Element, const R: usize>(
         &mut self,
-        handle: &View<T, R>,
+        handle: &ViewBase<impl Storage, T, R, InSpace>,
     ) -> Result<DualMut<'_, T, R>> {
         Window::of(handle, &self.space, Access::Write)?;
         // SAFETY: the buffer was bound for writing, and the graph is borrowed uniquely.

@@ -151,8 +151,8 @@ impl Lowering<'_> {
             Action::Captured(child) => after = vec![graph.add_child(child, &after)?],
             Action::Repeat(Rounds::Times(times), body) => {
                 for _ in 0..*times {
-                    after = self.add_steps(graph, &body.steps, 0, &after)?;
                     after = Vec::from_iter(joined(graph, &after)?);
+                    after = self.add_steps(graph, &body.steps, 0, &after)?;
                 }
             }
             Action::Repeat(Rounds::Until(flag), body) => {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::{
     Bind, Diagram, ExecutableGraph, Handles, Lent,
     block::{Action, Block, Rounds, Uses},
-    buffers::{Buffer, Buffers, Window, sealed::Source},
+    buffers::{Buffer, Buffers, Window},
 };
 use crate::{
     Element,
@@ -20,14 +20,14 @@ use crate::{
     kernel::panic::catch,
     parallel::recorded::Recorded,
     space::{Access, NativeGraph, Recording, Space},
-    view::View,
+    view::{Layout, View},
 };
 
 /// Records work for replay. It is a [`Space`] whose launches, copies and fills become nodes.
 pub struct Graph<'a> {
     space: Space,
-    /// By slot, with its span.
-    bound: RefCell<FxHashMap<usize, (Box<dyn Source + 'a>, usize)>>,
+    /// By slot.
+    bound: RefCell<FxHashMap<usize, Buffer<'a>>>,
     /// The innermost block that is being recorded, and its number.
     block: RefCell<(Block<'a>, usize)>,
     blocks: Cell<usize>,
@@ -62,8 +62,20 @@ impl<'a> Graph<'a> {
         origin.check_residence(self.space.memory(), &self.space).map_err(Error::at_caller())?;
         let handle = self.space.handle(origin.label(), data.cast(), B::IS_WRITABLE, None)?;
         let slot = handle.binding().expect("it is a handle").slot;
-        self.bound.borrow_mut().insert(slot, (Box::new(buffer), layout.span()));
+        let (source, span) = (Box::new(buffer), layout.span());
+        let buffer = Buffer { handle: handle.clone(), source, span, is_temporary: false };
+        self.bound.borrow_mut().insert(slot, buffer);
         Ok(View::owning(handle, layout))
+    }
+
+    /// The handle of a new view of zeros, which keeps its elements from one replay to the next.
+    #[track_caller]
+    pub fn buffer<T: Element, const R: usize>(
+        &self,
+        label: &str,
+        layout: impl Into<Layout<R>>,
+    ) -> Result<View<T, R>> {
+        self.bind(View::zeros(&self.space.running(), label, layout)?)
     }
 
     /// The handle of a new view of one element, which [`ExecutableGraph::set`] changes between replays.
@@ -203,12 +215,9 @@ impl<'a> Graph<'a> {
     fn finish(self, fuses: bool) -> Result<ExecutableGraph<'a>> {
         let (block, mut bound) = (self.with_block(mem::take), self.bound.take());
         let buffers = self.recording().close().handles.into_iter().enumerate().map(
-            |(slot, (handle, own))| {
-                let (source, span) = match own {
-                    Some(own) => (Box::new(own) as Box<dyn Source>, 0),
-                    None => bound.remove(&slot).expect("a handle is allocated or bound"),
-                };
-                Buffer { handle, source, span }
+            |(slot, (handle, own))| match own {
+                Some(own) => Buffer { handle, source: Box::new(own), span: 0, is_temporary: true },
+                None => bound.remove(&slot).expect("a handle is allocated or bound"),
             },
         );
         ExecutableGraph::new(self.space.clone(), Buffers(buffers.collect()), block, fuses)
@@ -249,7 +258,7 @@ impl<'a> Graph<'a> {
         self.block.replace(outer);
 
         outcome?;
-        let uses = inner.uses();
+        let uses = if matches!(rounds, Rounds::Times(0)) { Vec::new() } else { inner.uses() };
         Ok(self.push(name, Action::Repeat(rounds, inner), uses))
     }
 

@@ -126,7 +126,8 @@ impl Recorded {
             let is_elementwise = match mode {
                 Mode::Each | Mode::Overwrite => true,
                 Mode::Read => {
-                    view.extents.len() == self.bounds.rank && self.site.reads_own_index(number)
+                    view.extents.len() == self.bounds.rank
+                        && self.site.elementwise.contains(&number)
                 }
                 _ => false,
             };
@@ -146,13 +147,15 @@ impl Recorded {
                         | Operand::View(_, Mode::Read | Mode::Each | Mode::Overwrite)
                 )
             };
-            launch.bounds.team_threads.is_none() && launch.operands().iter().all(is_simple)
+            // Fast math could contract an operation of one launch with one of the next.
+            launch.bounds.team_threads.is_none()
+                && !launch.site.fast_math
+                && launch.operands().iter().all(is_simple)
         };
         self.pattern == Pattern::For
             && (later.pattern == Pattern::For
                 || (later.pattern == Pattern::Reduce && later.bounds.rank == 1))
             && self.bounds == later.bounds
-            && self.site.fast_math == later.site.fast_math
             && is_plain(self)
             && is_plain(later)
     }
@@ -205,26 +208,36 @@ pub fn prepare(group: &[Recorded], stream: &Arc<Stream>) -> Result<Option<Standi
     as_one(group, |launch, program| device::prepare_standing(launch, program, stream))
 }
 
-/// The last launch, with the earlier ones as stages. A view that they share is passed once, which
-/// lets its element stay in a register from one stage to the next.
+/// A view is passed once. Its pointer can then be `__restrict__` even if one stage writes it and another
+/// reads it, and its element stays in a register.
+fn add_once<'a>(operands: &mut Operands<'a>, launch: &'a Recorded) {
+    for operand in launch.operands() {
+        let Operand::View(view, mode) = operand else {
+            operands.push(operand);
+            continue;
+        };
+        let same = operands
+            .iter()
+            .position(|known| matches!(known, Operand::View(known, _) if known.is_same(&view)));
+        operands.push(same.map_or(operand, |same| Operand::Repeated(same, mode)));
+    }
+}
+
+/// The last launch, with the earlier ones as stages.
 fn as_one<T>(
     group: &[Recorded],
     run: impl FnOnce(&Launch<'_>, &Program<'_>) -> Result<T>,
 ) -> Result<T> {
     let (last, earlier) = group.split_last().expect("a group has a launch");
-    let (mut operands, mut stages) = (last.operands(), Vec::new());
+    let (mut operands, mut stages) = (Operands::new(), Vec::new());
+    if earlier.is_empty() {
+        operands = last.operands();
+    } else {
+        add_once(&mut operands, last);
+    }
     for launch in earlier {
         let first = operands.len();
-        for operand in launch.operands() {
-            let Operand::View(view, mode) = operand else {
-                operands.push(operand);
-                continue;
-            };
-            let same = operands
-                .iter()
-                .position(|known| matches!(known, Operand::View(known, _) if known.is_same(&view)));
-            operands.push(same.map_or(operand, |same| Operand::Repeated(same, mode)));
-        }
+        add_once(&mut operands, launch);
         stages.push(Stage {
             site: launch.site,
             body: launch.bodies[0],

@@ -11,8 +11,8 @@ pub struct Site {
     pub file: &'static str,
     pub line: u32,
     pub hoisted: &'static [Hoisted],
-    /// The captures that it uses for nothing but reads in `hoisted`.
-    pub only_hoisted: &'static [usize],
+    /// The captures that each index reads at that very index, and nowhere else.
+    pub elementwise: &'static [usize],
     /// The operands whose item every index stores to and none reads.
     pub overwritten: &'static [usize],
     /// Whether the kernel uses its index for anything but the reads in `hoisted`.
@@ -22,15 +22,6 @@ pub struct Site {
 }
 
 impl Site {
-    /// Whether each index reads a captured view at that very index, and nowhere else.
-    pub(super) fn reads_own_index(&self, operand: usize) -> bool {
-        let is_own = |terms: &[Term]| {
-            terms.iter().zip(0..).all(|(term, axis)| term.axis == Some(axis) && term.offset == 0)
-        };
-        let mut reads = self.hoisted.iter().filter(|read| read.operand == operand);
-        self.only_hoisted.contains(&operand) && reads.all(|read| read.terms.is_none_or(is_own))
-    }
-
     pub(super) fn blame(&self) -> Blame {
         Blame { label: self.label, file: self.file, line: self.line }
     }

@@ -35,6 +35,8 @@ pub struct Faults {
     record: Lease,
     /// A kernel knows a label by its address, and its view may be gone when it fails.
     labels: Mutex<FxHashMap<usize, Arc<str>>>,
+    /// A graph's kernel does not know its task. It is that of a replay from the first of these to the last.
+    suspect_replays: Mutex<[u64; 2]>,
 }
 
 impl Faults {
@@ -52,7 +54,7 @@ impl Faults {
         );
         // SAFETY: the lease is this large, and no one else has it.
         unsafe { record.address().write_bytes(0, size_of::<FaultRecord>()) };
-        Ok(Self { counters, record, labels: Mutex::default() })
+        Ok(Self { counters, record, labels: Mutex::default(), suspect_replays: Mutex::default() })
     }
 
     fn record(&self) -> &FaultRecord {
@@ -101,14 +103,39 @@ impl Faults {
             .copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
     }
 
-    pub fn clear(&self) {
-        self.record().is_written.store(0, Ordering::Release);
+    /// `is_past` tells whether a task has finished and left no fault.
+    pub fn note_replay(&self, task: u64, is_past: impl FnOnce(u64) -> bool) {
+        let [first, last] = &mut *self.suspect_replays.lock();
+        if is_past(*last) {
+            *first = task;
+        }
+        *last = task;
+    }
+
+    /// The first and the last task that may have failed.
+    fn suspects(&self) -> [u64; 2] {
+        match self.record().task.load(Ordering::Acquire) {
+            0 => *self.suspect_replays.lock(),
+            task => [task; 2],
+        }
+    }
+
+    /// Clears the fault that was reported for tasks up to `last_task`, and tells if it did. One that may
+    /// be a later replay's stays, to be reported for that too.
+    pub fn settle(&self, last_task: u64) -> bool {
+        let [_, last] = self.suspects();
+        if last <= last_task {
+            self.record().is_written.store(0, Ordering::Release);
+        } else {
+            self.record().task.store(last, Ordering::Release);
+        }
+        last <= last_task
     }
 
     /// The fault of a task up to `last_task`. The stream must be idle.
     pub fn read(&self, device: &Device, last_task: u64) -> Option<Error> {
         let record = self.record();
-        if !self.is_pending() || record.task.load(Ordering::Acquire) > last_task {
+        if !self.is_pending() || self.suspects()[0] > last_task {
             return None;
         }
         let [kernel, check, label, axis, index, extent] = [

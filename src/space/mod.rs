@@ -85,13 +85,17 @@ impl Space {
         Self::new(Executor::Host(Host::in_pool(pool)))
     }
 
-    /// A space on the same device whose work may overlap with this one's.
+    /// A space on the same device whose work may overlap with this one's. A graph's branches overlap
+    /// anyway, so it gives itself.
     pub fn new_stream(&self) -> Result<Self> {
+        if self.recording().is_some() {
+            return Ok(self.clone());
+        }
         let executor = match &self.executor {
             Executor::Gpu(open) => Executor::on(open.0.device().clone())?,
             host => host.clone(),
         };
-        Ok(Self { executor, ..self.running() })
+        Ok(Self { executor, ..self.clone() })
     }
 
     /// This space, but showing `show` the GPU source of each distinct kernel that it launches.

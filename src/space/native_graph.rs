@@ -60,7 +60,6 @@ impl NativeGraph {
     pub unsafe fn add_task(&self, task: Task<'_>, after: &[NativeNode]) -> Result<NativeNode> {
         match task {
             Task::Launch { kernel, grid, parameters } => {
-                // A fault is then never taken for that of a later task.
                 self.stream.faults.write_control(kernel, 0, parameters);
                 let follows_kernel = matches!(after, [only] if only.is_kernel);
                 self.add(

@@ -145,6 +145,7 @@ impl Stream {
                 Task::Replay(graph) => {
                     remember_labels()?;
                     driver.replay(self.handle, graph.executable())?;
+                    self.faults.note_replay(number, |earlier| self.is_past(earlier));
                     self.statistics().launches += 1;
                 }
             }
@@ -273,8 +274,10 @@ impl Stream {
         let _queueing = self.queueing.lock();
         self.synchronise()?;
         let Some(fault) = self.faults.read(&self.device, last_task) else { return Ok(()) };
-        self.faults.clear();
-        self.rearm().and(Err(fault))
+        if self.faults.settle(last_task) {
+            self.rearm()?;
+        }
+        Err(fault)
     }
 
     fn rearm(&self) -> Result<()> {

@@ -18,11 +18,7 @@ pub use storage::{InSpace, OnHost, Owned, Shared, Storage, StorageMut, Unique};
 pub use subview::{AxisSlice, Rank, Slices, Step, step};
 pub use write_only::WriteOnly;
 
-use crate::{
-    error::Result,
-    kernel::Element,
-    space::{Allocation, Space},
-};
+use crate::{kernel::Element, space::Allocation};
 
 /// A labelled array with `R` axes. Name it through one of its six aliases, such as [`View`].
 pub struct ViewBase<S, T, const R: usize, M> {
@@ -65,15 +61,6 @@ impl<S, T, const R: usize, M> ViewBase<S, T, R, M> {
     /// over them that the storage and the reach claim.
     pub(crate) unsafe fn from_parts(storage: S, data: *mut T, layout: Layout<R>) -> Self {
         Self { storage, data, layout, reach: PhantomData }
-    }
-}
-
-impl<T: Element, const R: usize> View<T, R> {
-    /// A view of zeros. Plain extents give a row-major layout.
-    #[track_caller]
-    pub fn zeros(space: &Space, label: &str, layout: impl Into<Layout<R>>) -> Result<Self> {
-        let layout = layout.into();
-        Ok(Self::owning(Allocation::zeroed(space, label, layout.bytes::<T>(label)?)?, layout))
     }
 }
 

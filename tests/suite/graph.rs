@@ -18,7 +18,7 @@ fn counting(space: &Space, n: usize) -> View<u64, 1> {
 fn an_empty_graph_runs() -> Result<()> {
     let space = space();
     let graph = Graph::new(&space);
-    let mut nothing = View::<u8, 1>::zeros(&graph, "nothing", [0])?;
+    let mut nothing = graph.buffer::<u8, 1>("nothing", [0])?;
     assert_eq!(graph.last_node(), None);
     Graph::new(&space).build()?.run()?;
 
@@ -41,7 +41,7 @@ fn reductions_on_sibling_branches_are_all_right() -> Result<()> {
     // Up to 256 blocks of a GPU hand their results over in one way, and more in another.
     let mut sums = Vec::new();
     for n in [257, 9000, 65_536, 65_537, 100_000, 100_000] {
-        let mut sum = View::zeros(&graph, "sum", [])?;
+        let mut sum = graph.buffer("sum", [])?;
         parallel_reduce!(graph, 0..n, (Sum, Max) => &mut sum, |i| (factor[[]] * x[i], x[i]))?;
         sums.push((sum, n as u64));
     }
@@ -65,9 +65,9 @@ fn buffers_outlive_their_handles_and_the_space() -> Result<()> {
     fn solver() -> Result<Solver> {
         let space = space();
         let graph = Graph::new(&space);
-        let (x, mut y) = (graph.bind(counting(&space, 1000))?, View::zeros(&graph, "y", [1000])?);
+        let (x, mut y) = (graph.bind(counting(&space, 1000))?, graph.buffer("y", [1000])?);
         let pieces = Segments::new(View::from_slice(&space, "offsets", &[0, 400, 1000])?)?;
-        let mut total = View::zeros(&graph, "total", [])?;
+        let mut total = graph.buffer("total", [])?;
         parallel_for!(graph, 0..2, segments(&mut y, &pieces), |piece, mut y| y[0] += x[piece + 5])?;
         parallel_reduce!(graph, 0..1000, Sum => &mut total, |i| y[i])?;
         drop((x, y, pieces));
@@ -183,7 +183,7 @@ fn loops_nest_and_end_on_a_value_of_the_device() -> Result<()> {
         let graph = Graph::new(&space);
         let (mut value, mut steps) =
             (graph.parameter("value", 27_u64)?, graph.parameter("steps", 0)?);
-        let mut is_one = View::zeros(&graph, "is one", [])?;
+        let mut is_one = graph.buffer("is one", [])?;
         graph.repeat(2, || {
             graph
                 .repeat_until(&mut is_one, |is_one| {
@@ -206,6 +206,77 @@ fn loops_nest_and_end_on_a_value_of_the_device() -> Result<()> {
         drop(graph);
         assert_eq!(calls, if has_callback { 114 } else { 0 });
     }
+    Ok(())
+}
+
+#[test]
+fn a_function_with_a_temporary_means_the_same_in_a_graph() -> Result<()> {
+    fn add_ten(space: &Space, total: &mut View<u32, 0>) -> Result<()> {
+        let (other, mut sum) = (space.new_stream()?, View::zeros(space, "sum", [])?);
+        deep_copy(&mut View::zeros(space, "unused", [])?, &*total)?;
+        parallel_for!(other, 0..10, accumulate(&mut sum), |_, sum| sum.add([], 1))?;
+        single!(space, total, |mut total| total[[]] += sum[[]])
+    }
+
+    let graph = Graph::new(&space());
+    let (mut total, mut before) = (graph.parameter("total", 0)?, graph.buffer("before", [3])?);
+    deep_copy(before.subview_mut(1)?, &total)?;
+    graph.repeat(3, || add_ten(&graph, &mut total))?;
+    let mut graph = graph.build()?;
+    graph.run().and_then(|()| graph.run())?;
+    assert_eq!(graph.view(&total)?.value()?, 60);
+    assert_eq!(graph.view(&before.subview(1..)?)?.to_vec()?, [30, 0]);
+    Ok(())
+}
+
+/// With two pointers to one view, a GPU's compiler may read through one before the other is written.
+#[test]
+fn a_fused_kernel_has_one_pointer_to_a_view_that_it_captures_twice() -> Result<()> {
+    let (sender, sources) = mpsc::channel();
+    let space = space().with_source_hook(move |source| sender.send(source.to_string()).unwrap());
+    let (graph, n) = (Graph::new(&space), 1 << 18);
+    let (mut x, mut dot) = (graph.buffer::<u64, 1>("x", [n])?, graph.buffer("dot", [])?);
+    parallel_for!(graph, 0..n, each(&mut x), |_, x| *x += 2)?;
+    let (left, right) = (&x, &x);
+    parallel_reduce!(graph, 0..n, Sum => &mut dot, |i| left[i] * right[i])?;
+    let mut graph = graph.build()?;
+
+    assert_eq!(sources.try_iter().last().unwrap().matches("__restrict__").count(), 1);
+    graph.run()?;
+    assert_eq!(graph.view(&dot)?.value()?, 4 << 18);
+    Ok(())
+}
+
+#[test]
+fn fusion_takes_fills_and_conditional_reads_but_not_fast_math() -> Result<()> {
+    let graph = Graph::new(&space());
+    let [mut x, mut y] = ["x", "y"].map(|label| graph.buffer::<f32, 2>(label, [2, 3]).unwrap());
+    x.fill(2.0)?;
+    parallel_for!("clip", graph, [2, 3], each(&mut y), |[i, j], y| {
+        *y = if x[[i, j]] > 0.0 { x[[i, j]] } else { 0.0 };
+    })?;
+    parallel_for!(
+        "square",
+        graph,
+        [2, 3],
+        each(&mut y),
+        #[fast_math]
+        |_, y| *y *= *y
+    )?;
+    parallel_for!(
+        "less",
+        graph,
+        [2, 3],
+        each(&mut y),
+        #[fast_math]
+        |_, y| *y -= 1.0
+    )?;
+    let mut graph = graph.build()?;
+
+    let text = graph.diagram().to_mermaid();
+    assert!(text.contains("\"fill + clip\"") && text.contains("\"square\""), "{text}");
+    graph.run()?;
+    assert_eq!(graph.view(&y)?.to_vec()?, [3.0; 6]);
     Ok(())
 }
 
@@ -252,7 +323,7 @@ fn captured_work_runs_between_its_neighbours() -> Result<()> {
     let space = space();
     let graph = Graph::new(&space);
     let (mut bytes, mut total) =
-        (View::<u8, 1>::zeros(&graph, "bytes", [1000])?, View::zeros(&graph, "total", [])?);
+        (graph.buffer::<u8, 1>("bytes", [1000])?, graph.buffer("total", [])?);
     bytes.fill(1)?;
     let memset = |stream, start| {
         let (library, name) = if space.to_string().starts_with("cuda") {
@@ -349,7 +420,7 @@ fn a_replay_is_ordered_with_other_streams() -> Result<()> {
 #[test]
 fn a_hundred_thousand_nodes_record_and_run() -> Result<()> {
     let graph = Graph::new(&space());
-    let mut x = View::<u32, 1>::zeros(&graph, "x", [1])?;
+    let mut x = graph.buffer::<u32, 1>("x", [1])?;
     for _ in 0..100_000 {
         parallel_for!(graph, 0..1, each(&mut x), |_, x| *x += 1)?;
     }
@@ -364,8 +435,8 @@ fn a_hundred_thousand_nodes_record_and_run() -> Result<()> {
 fn diagrams_show_edges_and_fusion_with_labels_as_text() -> Result<()> {
     let graph = Graph::new(&space());
     let [mut x, mut y, mut z] =
-        ["x", "y", "z"].map(|label| View::<f32, 1>::zeros(&graph, label, [9]).unwrap());
-    let mut total = View::zeros(&graph, "total", [])?;
+        ["x", "y", "z"].map(|label| graph.buffer::<f32, 1>(label, [9]).unwrap());
+    let mut total = graph.buffer("total", [])?;
     parallel_for!("a \"quoted\" \\N <b>&amp;\n]; `é` #1", graph, 0..9, each(&mut x), |_, x| *x =
         1.0)?;
     parallel_for!("own index", graph, 0..9, each(&mut y), |i, y| *y = x[i])?;

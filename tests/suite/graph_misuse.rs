@@ -16,7 +16,7 @@ fn a_handle_works_in_its_own_graph_only() -> Result<()> {
     let space = space();
     let (graph, other) = (Graph::new(&space), Graph::new(&space));
     let (mut handle, mut plain) =
-        (View::<u8, 1>::zeros(&graph, "handle", [4])?, View::zeros(&space, "plain", [4])?);
+        (graph.buffer::<u8, 1>("handle", [4])?, View::zeros(&space, "plain", [4])?);
     let mismatch = ErrorKind::SpaceMismatch;
 
     for space in [&space, &other] {
@@ -35,7 +35,7 @@ fn a_handle_works_in_its_own_graph_only() -> Result<()> {
     assert_refused(deep_copy(&mut plain, &handle), ErrorKind::Graph, "\"handle\"");
     assert_refused(deep_copy(&mut handle, &plain), ErrorKind::Graph, "\"plain\"");
     assert_refused(
-        other.bind(View::<u8, 0>::zeros(&graph, "handle", [])?),
+        other.bind(graph.buffer::<u8, 0>("handle", [])?),
         ErrorKind::Graph,
         "\"handle\"",
     );
@@ -78,10 +78,15 @@ fn what_cannot_be_recorded_is_refused() -> Result<()> {
 
     assert_refused(handle.resize([2]), kind, "keeps its extents");
     assert_refused(graph.repeat_until(&mut flag, |_| Ok(())), kind, "could not end");
-    assert_refused(Permutation::new(View::zeros(&graph, "table", [1])?), kind, "\"table\"");
+    assert_refused(Permutation::new(graph.buffer("table", [1])?), kind, "\"table\"");
+    let never = |flag: &mut View<bool, 0>| graph.repeat(0, || flag.fill(true)).map(drop);
+    assert_refused(graph.repeat_until(&mut flag, never), kind, "could not end");
     assert_eq!(graph.last_node(), None);
 
-    assert_refused(graph.build()?.view_mut(&handle).map(drop), kind, "\"shared\"");
+    let temporary = View::zeros(&graph, "temporary", [])?;
+    let mut graph = graph.build()?;
+    assert_refused(graph.view_mut(&handle).map(drop), kind, "\"shared\"");
+    assert_refused(graph.set(&temporary, 1), kind, "afresh");
     assert_eq!(shared.to_vec()?, [0]);
     Ok(())
 }
@@ -130,8 +135,8 @@ fn a_panic_in_a_callback_is_an_error_and_the_graph_runs_again() -> Result<()> {
 fn an_error_in_a_fused_node_names_its_own_launch() -> Result<()> {
     let space = space();
     let graph = Graph::new(&space);
-    let (table, bad) = (View::<u32, 1>::zeros(&graph, "table", [5])?, graph.parameter("bad", 0)?);
-    let (mut x, mut sum) = (View::zeros(&graph, "x", [3000])?, View::zeros(&graph, "sum", [])?);
+    let (table, bad) = (graph.buffer::<u32, 1>("table", [5])?, graph.parameter("bad", 0)?);
+    let (mut x, mut sum) = (graph.buffer("x", [3000])?, graph.buffer("sum", [])?);
     let line = line!() + 1;
     parallel_for!("first", graph, 0..3000, each(&mut x), |_, x| *x = table[bad[[]] & 8])?;
     parallel_for!("second", graph, 0..3000, each(&mut x), |_, x| *x += table[bad[[]] & 16])?;
@@ -153,6 +158,32 @@ fn an_error_in_a_fused_node_names_its_own_launch() -> Result<()> {
     }
     graph.set(&bad, 0)?;
     graph.run().and_then(|()| space.fence())
+}
+
+#[test]
+fn another_stream_does_not_take_a_replays_error_from_its_own() -> Result<()> {
+    let space = space();
+    let other = space.new_stream()?;
+    // After a replay that was not waited for, either may be at fault, and `other` may hear of it too.
+    for follows_replay in [false, true] {
+        let graph = Graph::new(&space);
+        let limit = graph.parameter("limit", 0)?;
+        single!("check", graph, || assert!(limit[[]] == 0, "too high"))?;
+        let mut graph = graph.build()?;
+        follows_replay.then(|| graph.run()).transpose()?;
+        let mut good = View::<u32, 1>::zeros(&space, "good", [1])?;
+        good.fill(1)?;
+        single!(other, || assert!(good[0] == 1))?;
+        let replayed = graph.set(&limit, 1).and_then(|()| graph.run());
+        // Waits for the replay, and takes no error.
+        drop(graph);
+
+        assert!(other.fence().is_ok() || follows_replay);
+        other.fence()?;
+        let error = replayed.and_then(|()| space.fence()).unwrap_err();
+        assert_eq!(error.message(), "kernel \"check\": too high");
+    }
+    Ok(())
 }
 
 #[test]

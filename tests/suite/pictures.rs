@@ -121,8 +121,8 @@ fn rank() {
 fn fusion() -> sokko::Result<()> {
     let graph = Graph::new(&space());
     let [mut x, mut y, mut z] =
-        ["x", "y", "z"].map(|label| View::<f64, 1>::zeros(&graph, label, [8]).unwrap());
-    let mut total = View::zeros(&graph, "total", [])?;
+        ["x", "y", "z"].map(|label| graph.buffer::<f64, 1>(label, [8]).unwrap());
+    let mut total = graph.buffer("total", [])?;
     parallel_for!("count", graph, 0..8, each(&mut x), |i, x| *x = i as f64)?;
     parallel_for!("square", graph, 0..8, each(&mut y), |i, y| *y = x[i] * x[i])?;
     parallel_reduce!("sum", graph, 0..8, Sum => &mut total, |i| y[i])?;

@@ -6,6 +6,8 @@ use sokko::{Arrangement, TiedZeros, prelude::*};
 
 use crate::{pieces, space};
 
+type Comparison<K> = fn(&K, &K) -> Ordering;
+
 /// Sorts keys paired with their positions, so that equal results mean stable ones.
 fn radix_agrees<
     K: RadixKey + Element + Debug,
@@ -14,7 +16,7 @@ fn radix_agrees<
     A: Arrangement,
 >(
     random: fn(&mut fastrand::Rng) -> K,
-    sorts: &[(BlockRadixSort, fn(&K, &K) -> Ordering)],
+    sorts: &[(BlockRadixSort, Comparison<K>)],
 ) {
     let (space, mut rng) = (space(), fastrand::Rng::with_seed(THREADS as u64));
     let (offsets, ranges) = pieces(&space, THREADS * ITEMS, &mut rng);

@@ -111,7 +111,7 @@ fn subviews_nest_drop_axes_and_may_be_empty() {
     let window = grid.subview([1..5, 2..6]).unwrap();
     assert_eq!(window.subview((2, 1..)).unwrap().to_vec().unwrap(), [303, 304, 305]);
     assert_eq!(window.transposed().subview((0, 3)).unwrap().value().unwrap(), 402);
-    assert_eq!(grid.subview((5.., 6..)).unwrap().to_vec().unwrap(), []);
+    assert_eq!(grid.subview((5.., 6..)).unwrap().to_vec().unwrap(), [0_u16; 0]);
     assert_eq!(
         parallel_reduce!(space, 0..4, Sum, |i| window[[i, i]]).unwrap(),
         102 + 203 + 304 + 405

@@ -124,8 +124,7 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
 
     let overwritten = (0..modes.len()).filter(|&mode| Kernel::overwrite(&kernels, mode));
     let sees_index = kernels.iter().any(|kernel| kernel.sees_index);
-    let (hoisted, only_hoisted) =
-        (captures.hoisted(modes.len()), captures.only_hoisted(modes.len()));
+    let (hoisted, elementwise) = (captures.hoisted(modes.len()), captures.elementwise(modes.len()));
     let label = label.map_or_else(|| quote!(None), |label| quote!(Some(#label)));
     let site = quote! {{
         use ::core::option::Option::{None, Some};
@@ -134,7 +133,7 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
             file: file!(),
             line: line!(),
             hoisted: &[#(#hoisted),*],
-            only_hoisted: &[#(#only_hoisted),*],
+            elementwise: &[#(#elementwise),*],
             overwritten: &[#(#overwritten),*],
             sees_index: #sees_index,
             fast_math: #fast_math,

@@ -79,7 +79,10 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     let modes = plan.launch.operands[..own]
         .iter()
         .take_while(|operand| {
-            !matches!(operand, Operand::Value { .. } | Operand::View(_, Mode::Read))
+            !matches!(
+                operand,
+                Operand::Value { .. } | Operand::View(_, Mode::Read) | Operand::Repeated(..)
+            )
         })
         .count();
     let adapted_index = entry.module.adapted(&bodies[0].parameters[0], "index");

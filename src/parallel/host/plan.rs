@@ -22,13 +22,15 @@ const CROSSED_SLAB: usize = 32;
 /// Elements in one plane of a slab. A stencil keeps three such planes in the second-level cache.
 const SLAB_PLANE: usize = 24 << 10;
 
+type Taker<'a> = &'a dyn Fn(&Job<'_>) -> Result<()>;
+
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
     pub(super) launch: &'a Launch<'a>,
     pub(super) threads: &'a Host,
     pub(super) pace: &'a Pace,
     /// Gets the job in place of the scheduler.
-    pub(super) taker: Option<&'a dyn Fn(&Job<'_>) -> Result<()>>,
+    pub(super) taker: Option<Taker<'a>>,
     pub(super) unit: u8,
     /// Whether its loop stages no output.
     only_reads: bool,
@@ -104,7 +106,7 @@ impl<'a> Plan<'a> {
         Self { pace, ..self }
     }
 
-    pub(super) fn taken_by(self, taker: &'a dyn Fn(&Job<'_>) -> Result<()>) -> Self {
+    pub(super) fn taken_by(self, taker: Taker<'a>) -> Self {
         Self { taker: Some(taker), ..self }
     }
 

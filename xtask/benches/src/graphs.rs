@@ -14,8 +14,7 @@ use crate::{
 
 fn chain(space: &Space, n: usize, fuses: bool) -> Built {
     let graph = Graph::new(space);
-    let (x, mut y) =
-        (graph.bind(random(space, [n], 0)?)?, View::<f64, 1>::zeros(&graph, "y", [n])?);
+    let (x, mut y) = (graph.bind(random(space, [n], 0)?)?, graph.buffer::<f64, 1>("y", [n])?);
     for _ in 0..LAUNCHES {
         parallel_for!("axpy", graph, 0..n, each(&mut y), |i, y| *y += 0.5 * x[i])?;
     }

@@ -15,6 +15,8 @@ pub(super) struct Capture {
     /// What the generated source calls it.
     pub name: Ident,
     uses: usize,
+    /// The uses that are reads at the launch's own index.
+    pub own_reads: usize,
 }
 
 /// Shared by the closures of one launch.
@@ -35,12 +37,12 @@ impl Captures {
         self.hoisted.iter().map(move |hoisted| hoisted.tokens(first_operand))
     }
 
-    /// The captures that are used for nothing but hoisted reads.
-    pub fn only_hoisted(&self, first_operand: usize) -> impl Iterator<Item = usize> {
-        let reads = |number| self.hoisted.iter().filter(|read| read.capture == number).count();
-        let numbers =
-            (0..self.list.len()).filter(move |&number| self.list[number].uses == reads(number));
-        numbers.map(move |number| first_operand + number)
+    /// The captures that are used for nothing but reads at the launch's own index.
+    pub fn elementwise(&self, first_operand: usize) -> impl Iterator<Item = usize> {
+        let numbered = self.list.iter().zip(first_operand..);
+        numbered
+            .filter(|(capture, _)| capture.uses == capture.own_reads)
+            .map(|(_, operand)| operand)
     }
 
     fn intern(&mut self, place: &Expr, root: &Ident) -> usize {
@@ -55,7 +57,7 @@ impl Captures {
             _ => root.clone(),
         };
         let alias = format_ident!("capture{}", self.list.len(), span = Span::mixed_site());
-        self.list.push(Capture { place: place.clone(), alias, name, uses: 0 });
+        self.list.push(Capture { place: place.clone(), alias, name, uses: 0, own_reads: 0 });
         self.list.len() - 1
     }
 }

@@ -43,18 +43,18 @@ impl Hoisted {
 impl Translator<'_> {
     /// Hands the check of `capture[subscript]` to the launch, if that is possible.
     pub(super) fn hoist(&mut self, capture: usize, subscript: &Expr, line: u32) -> Option<()> {
-        if !self.is_always_reached() {
-            return None;
-        }
         let terms = match unparenthesise(subscript) {
             whole if self.role(whole) == Some(Role::WholeIndex) => None,
             Expr::Array(array) => {
-                Some(array.elems.iter().map(|part| self.term(part)).collect::<Option<_>>()?)
+                Some(array.elems.iter().map(|part| self.term(part)).collect::<Option<Vec<_>>>()?)
             }
             single => Some(vec![self.term(single)?]),
         };
-        self.captures.as_mut()?.hoisted.push(Hoisted { capture, terms, line });
-        Some(())
+        let mut axes = terms.iter().flatten().zip(0..);
+        let is_own = axes.all(|(term, axis)| term.axis == Some(axis) && term.offset == 0);
+        let (is_always_reached, captures) = (self.is_always_reached(), self.captures.as_mut()?);
+        captures.list[capture].own_reads += usize::from(is_own);
+        is_always_reached.then(|| captures.hoisted.push(Hoisted { capture, terms, line }))
     }
 
     fn term(&self, component: &Expr) -> Option<Term> {

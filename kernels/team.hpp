@@ -264,6 +264,7 @@ struct League {
 // Runs `body` for each team that falls to this block.
 template <int RANK, class Body>
 SOKKO_FUNCTION void run(const Context& context, const League<RANK>& league, Body body) {
+  if (!SOKKO_TEAM_ROUNDS) return void(body(league.box[blockIdx.x]));
 #pragma unroll 1
   for (usize team = blockIdx.x; team < league.box.count() && !context.failed; team += gridDim.x) {
     if (team != blockIdx.x) __syncthreads();

@@ -86,14 +86,15 @@ struct Tile {
   }
 };
 
-// Calls `visit(item, position)` for this thread's items below `length`.
+// Calls `visit(item, position)` for this thread's items below `length`. A sum that is wide from the
+// start leaves each item's offset as a constant of its address.
 template <class Group, class Shape, class Visit>
 SOKKO_FUNCTION void for_items(u32 length, Visit visit) {
   const u32 first = Shape::template first<Group>();
   if (Shape::template is_full<Group>(length)) {
 #pragma unroll
     for (u32 item = 0; item < Shape::ITEMS; ++item)
-      visit(item, first + Shape::template offset<Group>(item));
+      visit(item, usize(first) + Shape::template offset<Group>(item));
   } else if constexpr (SOKKO_PARTIAL_TILES || Shape::THREADS < Group::MEMBERS) {
 #pragma unroll
     for (u32 item = 0; item < Shape::ITEMS; ++item) {
@@ -106,7 +107,7 @@ SOKKO_FUNCTION void for_items(u32 length, Visit visit) {
 template <class Group, class Out, class Make>
 SOKKO_FUNCTION Out tabulate(u32 length, Make make) {
   Out out{length};
-  for_items<Group, Out>(length, [&](u32 item, u32 position)
+  for_items<Group, Out>(length, [&](u32 item, usize position)
                                     SOKKO_INLINED { out.items[item] = make(item, position); });
   return out;
 }

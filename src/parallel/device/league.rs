@@ -32,6 +32,8 @@ pub struct League {
     pub team_threads: usize,
     pub block_threads: usize,
     pub blocks: usize,
+    /// Whether a block runs several teams. The loop for that costs registers.
+    pub has_rounds: bool,
     /// For each operand that is scratch.
     pub places: SmallVec<[Option<Place>; 8]>,
     /// For each block.
@@ -84,10 +86,12 @@ impl League {
         if let Some(fitting) = LARGE_SCRATCH_BYTES.checked_div(large_bytes) {
             most_blocks = most_blocks.min(fitting).min(8 * device.multiprocessors);
         }
+        let blocks = launch.count.min(most_blocks).max(1);
         Self {
             team_threads,
             block_threads,
-            blocks: launch.count.min(most_blocks).max(1),
+            blocks,
+            has_rounds: blocks != launch.count,
             places,
             shared_bytes,
             large_bytes,
@@ -99,6 +103,7 @@ impl League {
         let &Needs { team_bytes, buffer_bytes, bytes_per_warp, has_partial_tiles, .. } = needs;
         let macros = [
             ("THREADS", self.team_threads),
+            ("TEAM_ROUNDS", self.has_rounds.into()),
             ("TEAMS_REDUCE", (pattern == Pattern::Reduce).into()),
             ("TEAM_WORKSPACE", team_bytes),
             ("TEAM_BUFFER", buffer_bytes),

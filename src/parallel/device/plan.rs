@@ -187,7 +187,7 @@ impl<'a> Plan<'a> {
             Skeleton::Tiles(tiling) => key.extend(tiling.choices()),
             Skeleton::Line(_) => {}
             Skeleton::Teams(league) => {
-                key.push(league.team_threads);
+                key.extend([league.team_threads, league.has_rounds.into()]);
                 for (operand, place) in self.launch.operands.iter().zip(&league.places) {
                     let (Operand::Scratch(scratch), Some(place)) = (operand, place) else {
                         continue;

@@ -15,6 +15,7 @@
 // The macros name this crate, and the library's own kernels use them.
 extern crate self as sokko;
 
+pub mod algorithms;
 mod block;
 mod copy;
 mod dual_view;
@@ -30,7 +31,8 @@ mod view;
 compile_error!("sokko needs a 64-bit little-endian host, so that values mean the same on a GPU");
 
 pub use sokko_macros::{
-    Element, RadixKey, Value, kernel, parallel_for, parallel_reduce, parallel_scan, single,
+    Element, RadixKey, Value, function, kernel, parallel_for, parallel_reduce, parallel_scan,
+    single,
 };
 
 // A glob, so that the derive takes the place of the macro that `#[kernel]` gives the trait.
@@ -44,7 +46,7 @@ pub use crate::{
     dual_view::{DualMut, DualRef, DualView, Transfers},
     error::{Error, ErrorKind, Result},
     graph::{Bind, Diagram, ExecutableGraph, Graph, Handles, Lent, NativeHandles, Node},
-    kernel::{Element, Float, Number, Primitive, Value, ops},
+    kernel::{Element, Float, Function, Number, Primitive, Value, ops},
     parallel::{
         Policy,
         access::{
@@ -78,12 +80,12 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         All, AllBits, Any, AnyBits, BitField, BlockRadixRank, BlockRadixSort, Blocked, DualView,
-        Element, ExecutableGraph, Extractor, Graph, HostMut, HostRef, HostView, Layout, Max,
-        MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product, RadixKey,
-        Reader, Reducer, Segments, Space, Striped, Sum, Team, Tile, Value, View, ViewMut, ViewRef,
-        Warp, WarpStriped, Writer, accumulate, atomic, chunks, deep_copy, each, large_scratch,
-        overwrite, parallel_for, parallel_reduce, parallel_scan, permuted, rows, scatter, scratch,
-        segments, single, step, teams, tiles, unchecked,
+        Element, ExecutableGraph, Extractor, Function, Graph, HostMut, HostRef, HostView, Layout,
+        Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product,
+        RadixKey, Reader, Reducer, Segments, Space, Striped, Sum, Team, Tile, Value, View, ViewMut,
+        ViewRef, Warp, WarpStriped, Writer, accumulate, algorithms, atomic, chunks, deep_copy,
+        each, function, large_scratch, overwrite, parallel_for, parallel_reduce, parallel_scan,
+        permuted, rows, scatter, scratch, segments, single, step, teams, tiles, unchecked,
     };
     #[doc(no_inline)]
     pub use sokko_macros::kernel;
@@ -96,7 +98,7 @@ pub mod __private {
         __debug_assertions as debug_assertions, __fail as fail,
         block::key::{RadixKey, field_bits},
         kernel::{
-            Field, KernelType, LeafSink, Ty,
+            Field, KernelType, LeafSink, Ty, closure,
             methods::is_built_in,
             tree::{self, Callee, Function},
             witness::*,

@@ -151,7 +151,7 @@ fn flatten<S: Storage, T: Element, const R: usize, M>(
 
 /// The caller writes all of it before anything reads it.
 #[track_caller]
-fn unspecified<T: Element, const R: usize>(
+pub(crate) fn unspecified<T: Element, const R: usize>(
     space: &Space,
     label: &str,
     layout: Layout<R>,

@@ -5,6 +5,7 @@
 //! 3. A [`Module`] lowers that function, and all that it calls, to C++.
 
 mod check;
+mod closure;
 mod float;
 mod lower;
 pub mod methods;
@@ -18,6 +19,7 @@ mod value;
 pub mod witness;
 
 pub use check::{Check, is_library};
+pub use closure::{Function, closure};
 pub use float::Float;
 pub use module::{Emitted, Module, Needs};
 pub use spelling::identifier;

@@ -13,13 +13,13 @@ use super::{
     policy::Bounds,
     recorded::{self, Recorded, Work},
     reducers::{Prefix, Reducer, methods_of},
-    site::Trusted,
+    site::{Site, Trusted},
 };
 use crate::{
     error::Result,
     kernel::{Element, Value, panic::catch, witness::Describe},
-    space::{Executor, Space},
-    view::ViewMut,
+    space::{Executor, Host, Space},
+    view::{Raw, ViewMut},
 };
 
 /// Bounded by the shared memory of one block.
@@ -294,6 +294,22 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
             |index, item, prefix| consume(LaunchIndex::at(index), item, prefix),
         )?;
         deliver(total, place);
+        Ok(())
+    })
+    .map(drop)
+}
+
+/// Runs or records native code, which gets the threads of a host space and the views of `arguments`.
+pub(crate) fn on_threads<A: Argument<1>>(
+    site: &'static Site,
+    space: &Space,
+    arguments: A,
+    work: impl Fn(&Host, &[Raw<'_>]) + Send + Sync + 'static,
+) -> Result<()> {
+    assert!(!space.wants_gpu_kernels(), "native code has no form for a GPU");
+    let program = Program { pattern: Pattern::For, bodies: &[], reduction: None, stages: &[] };
+    launch(Trusted(site), space, Bounds::of(0..1), arguments, &program, move |plan, _| {
+        plan.run_natively(&work);
         Ok(())
     })
     .map(drop)

@@ -22,6 +22,21 @@ pub struct Site {
 }
 
 impl Site {
+    /// For work that has no closure of the kernel language.
+    pub(crate) const fn of_library(label: &'static str, file: &'static str, line: u32) -> Self {
+        Self {
+            label: Some(label),
+            file,
+            line,
+            hoisted: &[],
+            elementwise: &[],
+            overwritten: &[],
+            sees_index: true,
+            fast_math: false,
+            pace: Pace::unknown(),
+        }
+    }
+
     pub(super) fn blame(&self) -> Blame {
         Blame { label: self.label, file: self.file, line: self.line }
     }

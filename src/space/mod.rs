@@ -149,6 +149,11 @@ impl Space {
         self.observer.as_deref()
     }
 
+    /// Whether an algorithm takes its form for a GPU, which is also the one that an observer is after.
+    pub(crate) fn wants_gpu_kernels(&self) -> bool {
+        self.is_gpu() || self.observer.is_some()
+    }
+
     /// The memory that this space's kernels reach.
     pub(crate) fn residence(&self) -> Residence<'_> {
         self.recording().map_or_else(|| self.memory(), |recording| Residence::Graph(recording.id))

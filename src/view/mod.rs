@@ -84,6 +84,10 @@ impl<T: Element, const R: usize, M> ViewBase<Owned, T, R, M> {
     pub(crate) fn allocation(&self) -> &Allocation {
         &self.storage.0
     }
+
+    pub(crate) fn share_allocation(&self) -> Arc<Allocation> {
+        self.storage.0.clone()
+    }
 }
 
 impl<S: Storage, T: Element, const R: usize, M> ViewBase<S, T, R, M> {

@@ -1,6 +1,7 @@
 //! The behavioural suite. Every test runs on the space that `SOKKO_SPACE` names.
 
 mod access;
+mod algorithms;
 mod arithmetic;
 mod dual_view;
 mod errors;

@@ -48,7 +48,7 @@ pub fn make(shell: &Shell) -> Result<()> {
 
     let peers = bench::build_peers(shell)?;
     cmd!(shell, "cp -r {peers} {bundle}/peers").quiet().run()?;
-    cmd!(shell, "cp -r --parents tests/snapshots tests/suite/snapshots book/src/pictures {bundle}")
+    cmd!(shell, "cp -r --parents tests/snapshots tests/suite/snapshots tests/suite/algorithms/snapshots book/src/pictures {bundle}")
         .quiet()
         .run()?;
     shell.copy_file("xtask/run-bundle.sh", bundle.join("run"))?;

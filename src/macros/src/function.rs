@@ -219,6 +219,8 @@ fn twin_attributes(original: &[Attribute]) -> TokenStream {
 
 /// Only inlined code takes on the instruction set that the calling loop picked at run time.
 fn inline(attributes: &mut Vec<Attribute>) {
+    // A kernel has no iterators.
+    attributes.push(parse_quote!(#[allow(clippy::needless_range_loop)]));
     if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
         attributes.push(parse_quote!(#[inline(always)]));
     }

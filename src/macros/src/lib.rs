@@ -1,6 +1,7 @@
 //! The macros of sokko. Use them through that crate, whose book specifies them.
 
 mod body;
+mod closure;
 mod derive;
 mod function;
 mod groups;
@@ -35,6 +36,12 @@ pub fn parallel_scan(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn single(input: TokenStream) -> TokenStream {
     finish(launch::expand(launch::Pattern::Single, input.into()))
+}
+
+/// Makes a closure into a value that kernels can call.
+#[proc_macro]
+pub fn function(input: TokenStream) -> TokenStream {
+    finish(closure::expand(input.into()))
 }
 
 /// Makes a function, an `impl` block or a trait callable from kernels.

@@ -115,7 +115,8 @@ unsafe impl<'v, T: Element> Argument<1> for Segmented<'v, T> {
     type Cursor = (Cells<'v, T, 1>, Cells<'v, usize, 1>);
 
     fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
-        operands.push(Operand::View(self.0.raw(), Mode::Segments(self.1.offsets(), self.1.end())));
+        operands
+            .push(Operand::View(self.0.raw(), Mode::Segments(self.1.offsets(), self.1.span().end)));
     }
 
     #[inline(always)]

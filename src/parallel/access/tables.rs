@@ -1,13 +1,15 @@
 //! Views of indices that were checked once and cannot change, so launches can trust them.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use super::atomic;
 use crate::{
     error::{Error, ErrorKind, Result},
-    parallel::reducers::{Max, Min},
+    kernel::Element,
+    parallel::reducers::{Max, Min, MinMax},
     parallel_reduce,
-    view::View,
+    space::Space,
+    view::{View, ViewRef},
 };
 
 const NONE: usize = usize::MAX;
@@ -16,7 +18,7 @@ const NONE: usize = usize::MAX;
 #[derive(Clone, Debug)]
 pub struct Segments {
     offsets: Arc<View<usize, 1>>,
-    end: usize,
+    span: Range<usize>,
 }
 
 /// The numbers below some length, each once.
@@ -45,11 +47,11 @@ impl Segments {
                 format!("the offsets {label:?} need at least one element"),
             ));
         }
-        let (first_fall, end) = parallel_reduce!(
+        let (first_fall, (start, end)) = parallel_reduce!(
             "check segments",
             offsets.allocation().space(),
             0..offsets.len(),
-            (Min, Max),
+            (Min, MinMax),
             |i| {
                 let offset = offsets[i];
                 (if i > 0 && offset < offsets[i - 1] { i } else { NONE }, offset)
@@ -61,7 +63,7 @@ impl Segments {
                 format!("the offsets {label:?} decrease at index {first_fall}"),
             ));
         }
-        Ok(Self { offsets: Arc::new(offsets), end })
+        Ok(Self { offsets: Arc::new(offsets), span: start..end })
     }
 
     /// The number of segments.
@@ -74,8 +76,33 @@ impl Segments {
         &self.offsets
     }
 
-    pub(super) fn end(&self) -> usize {
-        self.end
+    /// From the first offset to the last.
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.span.clone()
+    }
+
+    /// The offsets for the library's own kernels on `space` to read, if `items` has all segments.
+    pub(crate) fn offsets_into<T: Element>(
+        &self,
+        space: &Space,
+        items: ViewRef<'_, T, 1>,
+    ) -> Result<View<usize, 1>> {
+        let (offsets, label) = (self.offsets.share_allocation(), self.offsets.label());
+        if self.span.end > items.len() {
+            let message = format!(
+                "the offsets {label:?} end at {}, past view {:?} of {:?}",
+                self.span.end,
+                items.label(),
+                items.extents()
+            );
+            return Err(Error::unplaced(ErrorKind::Shape, message));
+        }
+        self.offsets.origin().check_residence(space.memory(), space)?;
+        let allocation = match space.recording() {
+            Some(_) => space.handle(label, offsets.address(), false, Some(offsets))?,
+            None => offsets,
+        };
+        Ok(View::owning(allocation, self.offsets.layout()))
     }
 }
 

@@ -102,6 +102,11 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    pub fn run_natively(&self, work: impl FnOnce(&Host, &[Raw<'_>])) {
+        let views = self.launch.operands.iter().flat_map(Operand::views);
+        work(self.threads, &Vec::from_iter(views.map(|(view, _)| view)));
+    }
+
     pub fn paced_by(self, pace: &'a Pace) -> Self {
         Self { pace, ..self }
     }

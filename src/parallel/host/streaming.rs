@@ -122,7 +122,7 @@ impl Drop for Streams {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod processor {
+pub mod processor {
     use std::arch::{asm, x86_64};
 
     #[inline(always)]
@@ -171,7 +171,7 @@ mod processor {
 
 /// Never used, since `pays` says no.
 #[cfg(not(target_arch = "x86_64"))]
-mod processor {
+pub mod processor {
     pub fn prefetch(_: *const u8) {}
 
     pub unsafe fn stream(to: *mut u8, from: *const u8, bytes: usize) {

@@ -10,6 +10,8 @@ use super::{
 
 pub(super) struct Capture {
     place: Expr,
+    /// The variable that the place starts from.
+    root: Ident,
     /// What the rewritten body calls it.
     pub alias: Ident,
     /// What the generated source calls it.
@@ -31,6 +33,14 @@ impl Captures {
         self.list.iter().map(|Capture { place, .. }| {
             quote_spanned!(near(place.span())=> ::sokko::__private::capture(&#place))
         })
+    }
+
+    /// Each once.
+    pub fn variables(&self) -> Vec<&Ident> {
+        let mut variables: Vec<_> = self.list.iter().map(|capture| &capture.root).collect();
+        variables.sort();
+        variables.dedup();
+        variables
     }
 
     pub fn hoisted(&self, first_operand: usize) -> impl Iterator<Item = TokenStream> {
@@ -57,7 +67,14 @@ impl Captures {
             _ => root.clone(),
         };
         let alias = format_ident!("capture{}", self.list.len(), span = Span::mixed_site());
-        self.list.push(Capture { place: place.clone(), alias, name, uses: 0, own_reads: 0 });
+        self.list.push(Capture {
+            place: place.clone(),
+            root: root.clone(),
+            alias,
+            name,
+            uses: 0,
+            own_reads: 0,
+        });
         self.list.len() - 1
     }
 }

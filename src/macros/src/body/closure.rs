@@ -175,6 +175,7 @@ impl Kernel {
         };
         quote! {
             #[inline(always)]
+            #[allow(clippy::needless_range_loop, reason = "a kernel has no iterators")]
             |#signature| #output { #(let #patterns = #inputs;)* #native },
             |#given| #description
         }

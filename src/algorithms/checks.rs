@@ -1,0 +1,71 @@
+//! What every algorithm does before and after its launches.
+
+use std::panic::Location;
+
+use crate::{
+    Element, Error, ErrorKind, Layout, Result, Space, Storage, View, ViewBase, copy::unspecified,
+    kernel::is_library,
+};
+
+/// Runs an algorithm, and blames its caller for what is not the fault of the caller's own functions.
+#[track_caller]
+pub fn for_caller<T>(algorithm: impl FnOnce() -> Result<T>) -> Result<T> {
+    let caller = Location::caller();
+    algorithm().map_err(|error| match error.location() {
+        Some((file, _)) if !is_library(file) => error,
+        _ => error.at(caller.file(), caller.line()),
+    })
+}
+
+/// Checks that `view` has `length` elements, and can be used on `space`.
+pub fn fits<S: Storage, T: Element, M>(
+    space: &Space,
+    view: &ViewBase<S, T, 1, M>,
+    length: usize,
+) -> Result<()> {
+    if view.len() != length {
+        let message =
+            format!("view {:?} has {} elements, and needs {length}", view.label(), view.len());
+        return Err(Error::unplaced(ErrorKind::Shape, message));
+    }
+    view.origin().check_residence(space.residence(), space)
+}
+
+/// The algorithm writes each element before it is read.
+pub fn new_view<T: Element, const R: usize>(
+    space: &Space,
+    label: &str,
+    extents: [usize; R],
+) -> Result<View<T, R>> {
+    unspecified(space, label, Layout::row_major(extents))
+}
+
+/// For the last of `length` indices to write.
+pub fn new_count(space: &Space, length: usize) -> Result<View<usize, 0>> {
+    if length == 0 { View::zeros(space, "count", []) } else { new_view(space, "count", []) }
+}
+
+/// The view that a reduction leaves its result in.
+macro_rules! reduced {
+    ($label:literal, $space:expr, $range:expr, $reducer:expr, $($body:tt)*) => {
+        $crate::algorithms::checks::new_view($space, $label, []).and_then(|mut result| {
+            $crate::parallel_reduce!($label, $space, $range, $reducer => &mut result, $($body)*)?;
+            Ok(result)
+        })
+    };
+}
+pub(super) use reduced;
+
+/// Runs a scan that counts up to `$length`, with `Count` as the narrowest type that will do.
+macro_rules! counting {
+    ($length:expr, $count:ident, $scan:expr) => {
+        if $length <= u32::MAX as usize {
+            type $count = u32;
+            $scan
+        } else {
+            type $count = u64;
+            $scan
+        }
+    };
+}
+pub(super) use counting;

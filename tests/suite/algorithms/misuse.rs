@@ -1,0 +1,51 @@
+use std::fmt::Debug;
+
+use sokko::{Result, algorithms::*, prelude::*};
+
+use super::{room, view};
+use crate::space;
+
+#[track_caller]
+fn refusal<T: Debug>(outcome: Result<T>) -> String {
+    let error = outcome.unwrap_err();
+    assert_eq!(error.location(), Some((file!(), std::panic::Location::caller().line())), "{error}");
+    format!("{:?}: {}\n", error.kind(), error.message())
+}
+
+#[test]
+fn what_does_not_fit_is_refused_at_the_call_and_changes_nothing() -> Result<()> {
+    let space = &space();
+    let (mut items, mut short) = (view(space, &[1_u32, 2, 3]), view(space, &[8_u32, 9]));
+    let (long, reals) = (Segments::new(view(space, &[0, 1, 4]))?, view(space, &[1.0]));
+    let refusals = [
+        refusal(dedup(space, &mut short, &items)),
+        refusal(differences(space, &mut short, &items)),
+        refusal(reduce_segments(space, &mut short, &items, &long, Sum)),
+        refusal(reduce_segments(space, &mut items, &short, &long, Sum)),
+        refusal(rotate_left(space, &mut items, 4)),
+        refusal(copy_within(space, &mut items, 0..2, 2)),
+        refusal(copy_within(space, &mut items, 2..4, 0)),
+        refusal(histogram(space, &mut short, &items, 3..3)),
+        refusal(histogram(space, &mut short, &reals, 0.0..)),
+        refusal(histogram(space, &mut short, &reals, 0.0..f64::NAN)),
+        refusal(histogram_with_edges(space, &mut short, &reals, &reals)),
+        refusal(reverse(&Graph::new(space), &mut items)),
+    ];
+    insta::assert_snapshot!(refusals.concat());
+    assert_eq!((items.to_vec()?, short.to_vec()?), (vec![1, 2, 3], vec![8, 9]));
+    Ok(())
+}
+
+#[test]
+fn a_failure_names_the_line_of_the_function_or_the_view() {
+    let space = &space();
+    let (items, mut out) = (view(space, &[1_u32, 0]), room(space, 2));
+    let (line, inverse) = (line!(), function!(|item: u32| 1 / item));
+    let error = map(space, &mut out, &items, inverse).and_then(|()| space.fence()).unwrap_err();
+    assert_eq!(error.location(), Some((file!(), line)));
+
+    let error = gather(space, &mut out, &items, &view(space, &[0, 2])).and_then(|()| space.fence());
+    let expected =
+        "kernel \"gather\": index 2 is out of bounds for view \"items\", whose axis 0 has extent 2";
+    assert_eq!(error.unwrap_err().message(), expected);
+}

@@ -151,3 +151,16 @@ fn npb_cg_matches_the_published_classes() {
     assert_cg("--rows 7000 --nonzer 8 --shift 12 --iterations 15", 10.362_595_087_124);
     assert_cg("--rows 14000 --nonzer 11 --shift 20 --iterations 15", 17.130_235_054_029);
 }
+
+#[test]
+fn npb_is_passes_the_checks_of_its_smallest_class() {
+    assert!(run("npb_is", &["--class", "S"]).contains("checks passed = 50 of 50"));
+}
+
+#[test]
+#[ignore = "needs an optimised build"]
+fn npb_is_passes_the_checks_of_larger_classes() {
+    for class in ["W", "A"] {
+        assert!(run("npb_is", &["--class", class]).contains("checks passed = 50 of 50"));
+    }
+}

@@ -1,8 +1,7 @@
 //! The random sparse matrix of the NAS benchmark CG.
 
-const MULTIPLIER: u64 = 1_220_703_125;
-const SEED: u64 = 314_159_265;
-const MODULUS: u64 = 1 << 46;
+#[path = "../nas/mod.rs"]
+mod nas;
 
 /// In compressed rows.
 pub struct Matrix {
@@ -14,11 +13,7 @@ pub struct Matrix {
 impl Matrix {
     /// A weighted sum of the outer products of `n` vectors, each with `nonzer` random entries.
     pub fn random(n: usize, nonzer: usize, shift: f64) -> Self {
-        let mut state = SEED;
-        let mut draw = || {
-            state = state.wrapping_mul(MULTIPLIER) % MODULUS;
-            state as f64 / MODULUS as f64
-        };
+        let mut draw = nas::draws();
         draw();
 
         let mut rows = vec![Vec::new(); n];

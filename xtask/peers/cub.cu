@@ -1,13 +1,14 @@
-// CUB's side of the benchmark. Its scratch memory is allocated before the clock starts.
+// CUB's side of the benchmark.
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
 
 #include <cub/cub.cuh>
 #include <string>
 
-#include "timing.hpp"
+#include "cub_timing.hpp"
 
-// In cub_collectives.cu.
+// In cub_algorithms.cu and cub_collectives.cu.
+void time_algorithm(const std::string& id);
 void time_collective(const std::string& id);
 
 double scan() {
@@ -17,16 +18,10 @@ double scan() {
   for (int i = 0; i < COUNT; ++i) total += values[i] = random_count(i);
   thrust::device_vector<std::uint32_t> input = values, output(COUNT);
 
-  std::size_t bytes = 0;
-  auto run = [&](void* scratch) {
-    require(cub::DeviceScan::InclusiveSum(scratch, bytes, input.data().get(), output.data().get(),
-                                          COUNT) == cudaSuccess,
-            "launch");
-    require(cudaDeviceSynchronize() == cudaSuccess, "fence");
-  };
-  run(nullptr);
-  thrust::device_vector<char> scratch(bytes);
-  const double micros = median_micros([&] { run(scratch.data().get()); });
+  const double micros = cub_micros([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, input.data().get(), output.data().get(),
+                                         COUNT);
+  });
   require(output.back() == total, "scan");
   return micros;
 }
@@ -34,5 +29,6 @@ double scan() {
 int main(int count, char** arguments) {
   if (count != 2) return 2;
   if (std::string(arguments[1]) == "scan") std::printf("%f\n", scan());
+  time_algorithm(arguments[1]);
   time_collective(arguments[1]);
 }

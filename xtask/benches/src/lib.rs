@@ -1,5 +1,7 @@
 //! The rows of the benchmark, and the speed-up that each is meant to reach.
 
+mod algorithms;
+pub mod best_cpu;
 mod case;
 mod collectives;
 mod graphs;
@@ -31,7 +33,7 @@ const fn kokkos(bar: f64) -> Bar {
     ("kokkos", bar)
 }
 
-/// A collective, which is compared with CUB's on a GPU.
+/// What is compared with CUB's, on a GPU only.
 const fn cub(id: &'static str, workload: fn(&Space) -> case::Built, bar: f64) -> Row {
     Row { id, workload, on_gpu: ("cub", bar), on_cpu: None }
 }
@@ -56,6 +58,20 @@ pub const ROWS: &[Row] = &[
     Row { id: "graph-chain", workload: graphs::unfused, on_gpu: ("cuda-graph", 1.5), on_cpu: None },
     Row { id: "graph-fused", workload: graphs::fused, on_gpu: ("cuda-graph", 4.0), on_cpu: Some(kokkos(2.0)) },
     Row { id: "cg", workload: graphs::cg, on_gpu: kokkos(2.0), on_cpu: Some(kokkos(1.0)) },
+    Row { id: "sort-u32", workload: algorithms::sort_u32::<false>, on_gpu: ("cub", 2.0), on_cpu: Some(("best-cpu", 2.0)) },
+    Row { id: "sort-u64", workload: algorithms::sort_u64::<false>, on_gpu: ("cub", 2.7), on_cpu: Some(("best-cpu", 2.0)) },
+    cub("sort-f64-normal", algorithms::sort_normal, 2.0),
+    cub("sort-pairs-u32", algorithms::sort_u32::<true>, 1.4),
+    cub("sort-pairs-u64", algorithms::sort_u64::<true>, 2.0),
+    cub("sort-u32-1m", algorithms::sort_few::<{ 1 << 20 }>, 2.0),
+    cub("sort-u32-64k", algorithms::sort_few::<{ 1 << 16 }>, 2.0),
+    cub("sort-u32-4k", algorithms::sort_few::<{ 1 << 12 }>, 1.0),
+    cub("sort-u32-skewed", algorithms::sort_skewed, 1.0),
+    cub("segmented-reduce-32", algorithms::segmented_reduce::<32>, 15.0),
+    cub("segmented-reduce-64k", algorithms::segmented_reduce::<{ 1 << 16 }>, 1.0),
+    cub("histogram-256", algorithms::even_bins::<256>, 3.0),
+    cub("histogram-4k", algorithms::even_bins::<4096>, 6.0),
+    cub("select", algorithms::select_half, 1.1),
     cub("rank-8", collectives::rank_8::<8>, 2.0),
     cub("rank-8-two-valued", collectives::rank_8::<1>, 1.0),
     cub("rank-8-equal", collectives::rank_8::<0>, 1.0),

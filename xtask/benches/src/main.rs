@@ -11,14 +11,14 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde::Serialize;
 use sokko::Space;
-use sokko_bench::{Bar, ROWS, copy, timing::median_micros};
+use sokko_bench::{Bar, ROWS, best_cpu, copy, timing::median_micros};
 
 const PEERS: [&str; 3] = ["kokkos", "cub", "cuda-graph"];
 
 /// Times sokko on the GPU and the CPU, or only on the space that SOKKO_SPACE names
 #[derive(Parser)]
 struct Options {
-    /// Runs only the rows whose id contains this
+    /// Runs only the rows whose id contains this, or with a last `$` ends so
     #[arg(default_value = "")]
     filter: String,
     /// Also writes the results to this file
@@ -27,6 +27,12 @@ struct Options {
     /// Where the peer programs are
     #[arg(long, value_name = "FOLDER")]
     peers: PathBuf,
+}
+
+impl Options {
+    fn wants(&self, id: &str) -> bool {
+        format!("{id}$").contains(&self.filter)
+    }
 }
 
 #[derive(Serialize)]
@@ -40,7 +46,7 @@ struct Measured {
 fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(
-        ROWS.iter().any(|row| row.id.contains(&options.filter)),
+        ROWS.iter().any(|row| options.wants(row.id)),
         "no row's id contains {:?}",
         options.filter
     );
@@ -65,11 +71,18 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
         .and_then(|mut copy| Ok(copy.bytes().unwrap_or(0) as f64 / median_micros(&mut *copy)?))?;
     println!("\n{space}: {}, copying at {:.0} GB/s", space.description(), bytes_per_micro / 1e3);
     println!(
-        "{:<28}{:>12}{:>12}{:>12}{:>15}{:>12}{:>10}  bar",
-        "id", "sokko us", "kokkos us", "cub us", "cuda-graph us", "floor us", "speed-up"
+        "{:<28}{:>12}{:>12}{:>12}{:>15}{:>13}{:>12}{:>10}  bar",
+        "id",
+        "sokko us",
+        "kokkos us",
+        "cub us",
+        "cuda-graph us",
+        "best-cpu us",
+        "floor us",
+        "speed-up"
     );
 
-    for row in ROWS.iter().filter(|row| row.id.contains(&options.filter)) {
+    for row in ROWS.iter().filter(|row| options.wants(row.id)) {
         let Some(bar) = row.bar(space) else { continue };
         let mut workload = (row.workload)(space)?;
         let micros = median_micros(&mut *workload).context(row.id)?;
@@ -85,6 +98,9 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
                 time_peer(&options.peers.join(format!("{peer}-{kind}")), row.id, checksum)?
                     .map(|micros| (peer, micros)),
             );
+        }
+        if bar.0 == "best-cpu" {
+            peers.extend(best_cpu::time(row.id).transpose()?.map(|micros| (bar.0, micros)));
         }
         let measured = Measured { id: row.id, space: kind.clone(), micros, peers };
         print_row(&measured, bar);
@@ -126,10 +142,11 @@ fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {
         None => (String::new(), "not judged"),
     };
     println!(
-        "{id:<28}{micros:>12.2}{:>12}{:>12}{:>15}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
+        "{id:<28}{micros:>12.2}{:>12}{:>12}{:>15}{:>13}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
         time("kokkos"),
         time("cub"),
         time("cuda-graph"),
+        time("best-cpu"),
         time("floor")
     );
 }

@@ -3,7 +3,7 @@
 set -euo pipefail
 bundle=$(dirname "$(realpath "$0")")
 export INSTA_WORKSPACE_ROOT=$bundle INSTA_UPDATE=no
-[ ! -e "$bundle/programs/suite-debug.gz" ] || gunzip --force "$bundle/programs/suite-debug.gz"
+[ -e "$bundle/programs" ] || tar --extract --file "$bundle/programs.tar.xz" --directory "$bundle"
 
 # Runs every test program after the words given, and goes on past a failure.
 all_tests() {

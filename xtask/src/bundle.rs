@@ -39,12 +39,15 @@ pub fn make(shell: &Shell) -> Result<()> {
         "programs/bench",
     )?;
 
-    // Too large to carry unpacked, but only this build has overflow checks.
+    // Only this build has overflow checks.
     add(
         cargo::find(&cargo::build_suite(shell, Profile::Debug)?, "suite")?,
         "programs/suite-debug",
     )?;
-    cmd!(shell, "gzip {bundle}/programs/suite-debug").quiet().run()?;
+    cmd!(shell, "tar --create --xz --remove-files --file {bundle}/programs.tar.xz --directory {bundle} programs examples")
+        .env("XZ_OPT", "-2 --threads=0")
+        .quiet()
+        .run()?;
 
     let peers = bench::build_peers(shell)?;
     cmd!(shell, "cp -r {peers} {bundle}/peers").quiet().run()?;

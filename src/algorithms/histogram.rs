@@ -15,7 +15,7 @@ const OUTLIER: u32 = u32::MAX;
 
 /// A number that [`histogram`] can put in even bins: a float, or an integer of up to 64 bits.
 pub trait Sample: Number + std::fmt::Debug {
-    /// Gives the bin of an item, for one or more bins. `None` if the range is empty or not finite.
+    /// Gives the bin of an item, for one or more bins. `None` if the bins would have no proper width.
     #[doc(hidden)]
     fn binning(
         low: Self,
@@ -64,12 +64,20 @@ fn float_binning<T: Float>(
         if !(low <= item && (item < high || (has_high && item == high))) {
             return OUTLIER;
         }
-        let mut bin = (((item.to_f64() - start) * scale) as u32).min(bins - 1);
-        while bin > 0 && item < T::from_f64(bin as f64 * step + start) {
-            bin -= 1;
-        }
-        while bin + 1 < bins && item >= T::from_f64((bin + 1) as f64 * step + start) {
-            bin += 1;
+        // The guess and its neighbour settle nearly every item. Where many edges coincide, halving does.
+        let mut next = (((item.to_f64() - start) * scale) as u32).clamp(1, bins);
+        let (mut bin, mut end, mut is_first) = (0, bins, true);
+        while end - bin > 1 {
+            let edge = next.clamp(bin + 1, end - 1);
+            if item < T::from_f64(f64::from(edge) * step + start) {
+                (end, next) = (edge, edge - 1);
+            } else {
+                (bin, next) = (edge, edge + 1);
+            }
+            if !is_first {
+                next = bin.midpoint(end);
+            }
+            is_first = false;
         }
         bin
     }))
@@ -112,8 +120,9 @@ pub fn histogram<'c, 'i, T: Sample>(
         }
     };
     let Some(bin_of) = T::binning(low, high, has_high, counts.len().clamp(1, MOST) as u32) else {
-        let message =
-            format!("the range from {low:?} to {high:?} is empty or not finite, so it has no bins");
+        let message = format!(
+            "the range from {low:?} to {high:?} is empty, or its bins have no normal width"
+        );
         return Err(Error::new(ErrorKind::Shape, message));
     };
     histogram_by(space, counts, items, bin_of)

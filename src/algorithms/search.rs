@@ -1,6 +1,6 @@
 //! Questions about a view, each answered by one reduction.
 
-use super::checks::{for_caller, reduced};
+use super::checks::{fits, for_caller, reduced};
 use crate::{Function, Location, Result, ops, prelude::*};
 
 const NOWHERE: usize = <usize as Location>::NOWHERE;
@@ -84,6 +84,7 @@ pub fn equal<'l, 'r, T: Element + ops::PartialEq>(
         if left.len() == right.len() {
             reduced!("equal", space, 0..left.len(), All, |i| left[i] == right[i])
         } else {
+            fits(space, &left, left.len()).and_then(|()| fits(space, &right, right.len()))?;
             reduced!("equal", space, 0..1, All, |_| false)
         }
     })

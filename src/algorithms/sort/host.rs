@@ -102,15 +102,21 @@ fn share_out(threads: &Host, count: usize, work: impl Fn(usize) + Sync) {
 impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
     const ROW_BYTES: usize = size_of::<K>() + size_of::<V>();
 
+    /// Apart, so that its counters are not in each frame of a deep split.
+    #[inline(never)]
+    unsafe fn sort_in_cache(rows: Rows<K, V>, home: Rows<K, V>, bits: Bits) {
+        let (mut keys, mut values) =
+            (Vec::with_capacity(rows.length), Vec::with_capacity(rows.length));
+        let room =
+            Rows { keys: keys.as_mut_ptr(), values: values.as_mut_ptr(), length: rows.length };
+        unsafe { bucket::sort(rows, home, room, &mut [0; _], bits) };
+    }
+
     /// Leaves the sorted rows at home.
     unsafe fn sort(self, threads: &Host, bits: Bits) {
         let (rows, home) = (self.rows, if self.is_home { self.rows } else { self.other });
         if rows.length * Self::ROW_BYTES <= BUCKET_BYTES.end || rows.length < 2 {
-            let (mut keys, mut values) =
-                (Vec::with_capacity(rows.length), Vec::with_capacity(rows.length));
-            let room =
-                Rows { keys: keys.as_mut_ptr(), values: values.as_mut_ptr(), length: rows.length };
-            return unsafe { bucket::sort(rows, home, room, &mut [0; _], bits) };
+            return unsafe { Self::sort_in_cache(rows, home, bits) };
         }
 
         let pieces = if threads.thread_count() == 1 {

@@ -62,6 +62,10 @@ fn floats_fall_between_their_edges() -> Result<()> {
     assert_eq!(counts.subview(68..)?.to_vec()?, [3, 4]);
     histogram_with_edges(&space, &mut counts, &items, &view(&space, &edges))?;
     assert_eq!(counts.to_vec()?, [3; 70]);
+
+    // Half of these edges round to the first, and an item goes to the last bin that starts at it.
+    histogram(&space, &mut counts, &view(&space, &[1.0]), 1.0..1.0_f32.next_up())?;
+    assert_eq!(counts.to_vec()?.iter().position(|count| *count == 1), Some(35));
     Ok(())
 }
 

@@ -124,6 +124,27 @@ fn values_of_any_size_keep_their_order() -> Result<()> {
     })
 }
 
+/// Each split takes off only one of these keys.
+#[test]
+fn wide_keys_of_one_bit_each_leave_the_stack_room() -> Result<()> {
+    let space = space();
+    if space.is_gpu() || std::env::var_os("SOKKO_COMPILE_FOR").is_some() {
+        return Ok(());
+    }
+    let mut keys = vec![[0_u64; 64]; 1000];
+    (0..4096)
+        .step_by(14)
+        .zip(&mut keys)
+        .for_each(|(bit, key)| key[bit / 64] = 1 << (63 - bit % 64));
+    assert_sorts(
+        &space,
+        keys,
+        Ascending,
+        |key| *key,
+        |key| key.iter().fold(0, |hash, word| hash.rotate_left(1) ^ u128::from(*word)),
+    )
+}
+
 #[test]
 fn a_graph_sorts_two_columns_of_a_matrix() -> Result<()> {
     let space = space();

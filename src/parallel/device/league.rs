@@ -32,7 +32,7 @@ pub struct League {
     pub team_threads: usize,
     pub block_threads: usize,
     pub blocks: usize,
-    /// Whether a block runs several teams. The loop for that costs registers.
+    /// Whether a block runs several teams. The loop for that costs a kernel with tiles registers.
     pub has_rounds: bool,
     /// For each operand that is scratch.
     pub places: SmallVec<[Option<Place>; 8]>,
@@ -101,9 +101,11 @@ impl League {
     /// The macros that `kernels/team.hpp` is compiled with, and the bytes of all workspaces.
     pub fn settings(&self, needs: &Needs, pattern: Pattern) -> (String, usize) {
         let &Needs { team_bytes, buffer_bytes, bytes_per_warp, has_partial_tiles, .. } = needs;
+        // Without the loop NVRTC gives a sparse product half as many registers again, which slows it.
+        let is_plain = needs.headers.is_empty() && self.shared_bytes == 0;
         let macros = [
             ("THREADS", self.team_threads),
-            ("TEAM_ROUNDS", self.has_rounds.into()),
+            ("TEAM_ROUNDS", (self.has_rounds || is_plain).into()),
             ("TEAMS_REDUCE", (pattern == Pattern::Reduce).into()),
             ("TEAM_WORKSPACE", team_bytes),
             ("TEAM_BUFFER", buffer_bytes),

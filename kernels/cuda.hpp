@@ -3,6 +3,7 @@
 
 #define SOKKO_FUNCTION __device__ __forceinline__
 #define SOKKO_COLD __device__ __noinline__
+#define SOKKO_RESIDENT(blocks) __launch_bounds__(BLOCK_THREADS, blocks)
 
 namespace sokko {
 

@@ -3,6 +3,8 @@
 
 #define SOKKO_FUNCTION __device__ __forceinline__
 #define SOKKO_COLD __device__ __attribute__((noinline))
+// HIP's second bound counts warps, not blocks, and nothing here is tuned for it.
+#define SOKKO_RESIDENT(blocks) __launch_bounds__(BLOCK_THREADS)
 
 namespace sokko {
 

@@ -59,21 +59,28 @@ SOKKO_FUNCTION T look_back(const TileState<T>* tiles, usize tile, T identity, Co
   return prefix;
 }
 
-// Calls `visit` with this thread's positions in a tile, so that neighbours go to neighbouring
-// lanes.
-template <int ITEMS, bool UNROLLED, class Visit>
+enum class Unrolled { Never, IfFull, Always };
+
+// Calls `visit` with the number of each of this thread's items. Neighbours in the tile go to
+// neighbouring lanes.
+template <int ITEMS, Unrolled UNROLLED, class Visit>
 SOKKO_FUNCTION void across_tile(u32 length, Visit visit) {
-  if (UNROLLED && length == ITEMS * BLOCK_THREADS) {
+  if (UNROLLED != Unrolled::Never && length == ITEMS * BLOCK_THREADS) {
 #pragma unroll
-    for (int item = 0; item < ITEMS; ++item) visit(item * BLOCK_THREADS);
+    for (u32 item = 0; item < ITEMS; ++item) visit(item);
+  } else if constexpr (UNROLLED == Unrolled::Always) {
+#pragma unroll
+    for (u32 item = 0; item < ITEMS; ++item) {
+      if (i32(item * BLOCK_THREADS) < i32(length - threadIdx.x)) visit(item);
+    }
   } else {
 #pragma unroll 1
-    for (u32 row = 0; row + threadIdx.x < length; row += BLOCK_THREADS) visit(row);
+    for (u32 item = 0; item * BLOCK_THREADS + threadIdx.x < length; ++item) visit(item);
   }
 }
 
 // ITEMS is odd, so threads that walk their own items never meet in one bank of shared memory.
-template <int ITEMS, bool UNROLLED, class T, class Body, class Combine, class Consume>
+template <int ITEMS, Unrolled UNROLLED, class T, class Body, class Combine, class Consume>
 SOKKO_FUNCTION void scan(Scan<T> scan, T identity, Body body, Combine combine, Consume consume) {
   constexpr u32 TILE = ITEMS * BLOCK_THREADS;
   __shared__ T values[TILE];
@@ -86,8 +93,9 @@ SOKKO_FUNCTION void scan(Scan<T> scan, T identity, Body body, Combine combine, C
   const u32 length = u32(integer::min(usize(TILE), scan.count - tile * TILE));
 
   // Compute the tile's values.
-  across_tile<ITEMS, UNROLLED>(length, [&](u32 row) SOKKO_INLINED {
-    values[row + threadIdx.x] = body(Array<usize, 1>{{first + row}});
+  across_tile<ITEMS, UNROLLED>(length, [&](u32 item) SOKKO_INLINED {
+    const u32 row = item * BLOCK_THREADS;
+    values[row + threadIdx.x] = body(item, Array<usize, 1>{{first + row}});
   });
   for (u32 position = length + threadIdx.x; position < TILE; position += BLOCK_THREADS)
     values[position] = identity;
@@ -112,14 +120,53 @@ SOKKO_FUNCTION void scan(Scan<T> scan, T identity, Body body, Combine combine, C
   __syncthreads();
 
   const T prefix = tile_prefix;
-  across_tile<ITEMS, UNROLLED>(length, [&](u32 row) SOKKO_INLINED {
-    const u32 position = row + threadIdx.x;
+  across_tile<ITEMS, UNROLLED>(length, [&](u32 item) SOKKO_INLINED {
+    const u32 row = item * BLOCK_THREADS, position = row + threadIdx.x;
     const T exclusive = position == 0 ? prefix : combine(prefix, values[position - 1]);
-    consume(Array<usize, 1>{{first + row}}, exclusive, combine(prefix, values[position]));
+    consume(item, Array<usize, 1>{{first + row}}, exclusive, combine(prefix, values[position]));
   });
   if (scan.total != nullptr && tile + 1 == gridDim.x && threadIdx.x == 0) {
     *scan.total = length == 0 ? identity : combine(prefix, values[length - 1]);
   }
+}
+
+template <int ITEMS, bool UNROLLED, class T, class Body, class Combine, class Consume>
+SOKKO_FUNCTION void scan_whole(Scan<T> range, T identity, Body body, Combine combine,
+                               Consume consume) {
+  scan<ITEMS, UNROLLED ? Unrolled::IfFull : Unrolled::Never>(
+      range, identity, [&](u32, auto index) SOKKO_INLINED { return body(index); }, combine,
+      [&](u32, auto index, T exclusive, T inclusive)
+          SOKKO_INLINED { consume(index, exclusive, inclusive); });
+}
+
+// Scans only the first bytes of each value. The rest waits in registers, to come with the inclusive
+// prefix, so that the body's reads need not be repeated.
+template <int ITEMS, usize BYTES, class T, class Body, class Combine, class Consume>
+SOKKO_FUNCTION void scan_carrying(Scan<T> range, T identity, Body body, Combine combine,
+                                  Consume consume) {
+  using Word = If<BYTES % 8 == 0, u64, u32>;
+  using Part = Array<Word, BYTES / sizeof(Word)>;
+  const auto part_of = [](T value) SOKKO_INLINED {
+    Part part;
+    memcpy(&part, &value, BYTES);
+    return part;
+  };
+  const auto with = [](Part part, T value) SOKKO_INLINED {
+    memcpy(&value, &part, BYTES);
+    return value;
+  };
+
+  T carried[ITEMS]{};
+  scan<ITEMS, Unrolled::Always>(
+      Scan<Part>{range.start, range.count, range.tickets,
+                 reinterpret_cast<TileState<Part>*>(range.tiles), nullptr},
+      part_of(identity),
+      [&](u32 item, auto index) SOKKO_INLINED { return part_of(carried[item] = body(index)); },
+      [&](Part left, Part right)
+          SOKKO_INLINED { return part_of(combine(with(left, identity), with(right, identity))); },
+      [&](u32 item, auto index, Part exclusive, Part inclusive) SOKKO_INLINED {
+        consume(index, with(exclusive, identity), with(inclusive, carried[item]));
+      });
 }
 
 }  // namespace sokko

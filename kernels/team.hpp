@@ -245,8 +245,9 @@ SOKKO_FUNCTION View<T, RANK> scratch(void* memory, ScratchPlace<RANK> place) {
     view.strides[axis] = length;
     length *= place.extents[axis];
   }
-  for (usize position = threadIdx.x; position < length; position += BLOCK_THREADS)
-    view.data[position] = T{};
+  for (usize first = 0; first < length; first += BLOCK_THREADS) {
+    if (first + threadIdx.x < length) view.data[first + threadIdx.x] = T{};
+  }
   return view;
 }
 

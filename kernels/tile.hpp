@@ -91,15 +91,24 @@ struct Tile {
 template <class Group, class Shape, class Visit>
 SOKKO_FUNCTION void for_items(u32 length, Visit visit) {
   const u32 first = Shape::template first<Group>();
-  if (Shape::template is_full<Group>(length)) {
+  // All warps but one of a warp-striped tile have all their items, or none.
+  constexpr bool BY_WARPS = SOKKO_PARTIAL_TILES && Shape::THREADS == Group::MEMBERS &&
+                            Shape::THREADS % STRIP == 0 &&
+                            IS_SAME<typename Shape::Arrangement, WarpStriped>;
+  const u32 warp_start = first / STRIP * STRIP;
+  if (Shape::template is_full<Group>(length) ||
+      (BY_WARPS && warp_start + STRIP * Shape::ITEMS <= length)) {
 #pragma unroll
     for (u32 item = 0; item < Shape::ITEMS; ++item)
       visit(item, usize(first) + Shape::template offset<Group>(item));
   } else if constexpr (SOKKO_PARTIAL_TILES || Shape::THREADS < Group::MEMBERS) {
+    if (BY_WARPS && warp_start >= length) return;
+    // Compared with constants, so that no register has to hold a position.
+    const i32 left = opaque(length - first);
 #pragma unroll
     for (u32 item = 0; item < Shape::ITEMS; ++item) {
-      const u32 position = first + Shape::template offset<Group>(item);
-      if (position < length) visit(item, position);
+      const u32 offset = Shape::template offset<Group>(item);
+      if (i32(offset) < left) visit(item, usize(first) + offset);
     }
   }
 }
@@ -159,10 +168,12 @@ SOKKO_COLLECTIVE(class In) padded(const In& in, typename In::Item filler) {
   });
 }
 
-SOKKO_COLLECTIVE(class In, class Body) map(const In& in, Body body) {
-  return tabulate<Group, Out>(in.length, [&](u32 item, usize position) SOKKO_INLINED {
-    return body(position, in.items[item]);
-  });
+// A closure that ends, cannot fail and touches no memory may as well run past the length. Without
+// the guards, its results can take the registers of its inputs.
+SOKKO_COLLECTIVE(bool IS_HARMLESS = false, class In, class Body) map(const In& in, Body body) {
+  const auto make = [&](u32 item, usize position)
+                        SOKKO_INLINED { return body(position, in.items[item]); };
+  return {in.length, tabulate<Group, Out>(IS_HARMLESS ? In::SIZE : u32(in.length), make).items};
 }
 
 SOKKO_COLLECTIVE(class In, class Body) for_each(const In& in, Body body) {
@@ -171,11 +182,12 @@ SOKKO_COLLECTIVE(class In, class Body) for_each(const In& in, Body body) {
   return {};
 }
 
-SOKKO_COLLECTIVE(class In, class Other, class Body)
+SOKKO_COLLECTIVE(bool IS_HARMLESS, class In, class Other, class Body)
 zip_map(const In& in, const Other& other, Body body) {
-  return tabulate<Group, Out>(
-      integer::min<u32>(in.length, other.length),
-      [&](u32 item, u32) SOKKO_INLINED { return body(in.items[item], other.items[item]); });
+  const u32 length = integer::min<u32>(in.length, other.length);
+  const auto make = [&](u32 item, u32)
+                        SOKKO_INLINED { return body(in.items[item], other.items[item]); };
+  return {length, tabulate<Group, Out>(IS_HARMLESS ? In::SIZE : length, make).items};
 }
 
 SOKKO_COLLECTIVE(class In) holders(const In& in) {

@@ -21,9 +21,10 @@ SOKKO_FUNCTION void sort_own(Array<T, ITEMS>& items, u32 count, Precedes precede
   }
 }
 
-// Merges `start..middle` with `middle..end`, from the output's position `first` on.
+// Merges `start..middle` with `middle..end`, from the output's position `first` on. Gives the
+// range of the first run that it took.
 template <class Staged, class T, usize ITEMS, class Precedes>
-SOKKO_FUNCTION void merge_share(const Staged& stage, u32 start, u32 middle, u32 end, u32 first,
+SOKKO_FUNCTION Pair<u32, u32> merge_share(const Staged& stage, u32 start, u32 middle, u32 end, u32 first,
                                 Array<T, ITEMS>& items, Precedes precedes) {
   // The two cursors add up to this.
   const u32 sum = first + middle;
@@ -37,6 +38,7 @@ SOKKO_FUNCTION void merge_share(const Staged& stage, u32 start, u32 middle, u32 
     }
   }
 
+  const u32 from = left;
   u32 right = sum - left;
   const auto read = [&](u32 position)
                         SOKKO_INLINED { return stage[integer::min(position, end - 1)]; };
@@ -51,10 +53,18 @@ SOKKO_FUNCTION void merge_share(const Staged& stage, u32 start, u32 middle, u32 
     of_right = takes_right ? next : of_right;
     of_left = takes_right ? of_left : next;
   }
+  return {from, left};
 }
 
-SOKKO_COLLECTIVE(class In, class Precedes)
-merge_sorted(const In& in, Precedes precedes) {
+// Whether this thread's share does not end where the next one's starts. No order lets that happen.
+template <class Group>
+SOKKO_FUNCTION bool is_torn(Context& context, Pair<u32, u32> taken, bool has_next) {
+  return has_next & (read_neighbour<Group, 1>(context, taken.first) != taken.second);
+}
+
+// Calls `check` after each round.
+template <class Group, class Out, class In, class Precedes, class Check>
+SOKKO_FUNCTION Out sort_in_rounds(const In& in, Precedes precedes, Check check) {
   Out out = in;
   const u32 first = In::template first<Group>(), length = in.length;
   const bool is_full = In::template is_full<Group>(length);
@@ -73,10 +83,44 @@ merge_sorted(const In& in, Precedes precedes) {
 
     const u32 run = threads * In::ITEMS, start = (Group::member() & -(2 * threads)) * In::ITEMS;
     const u32 middle = integer::min(start + run, length), end = integer::min(middle + run, length);
+    Pair<u32, u32> taken{};
     if (is_full || first < length)
-      merge_share(stage, start, middle, end, first, out.items, precedes);
+      taken = merge_share(stage, start, middle, end, first, out.items, precedes);
+    check(taken, first + In::ITEMS < end);
   }
   return out;
+}
+
+SOKKO_COLLECTIVE(class In, class Precedes) merge_sorted(const In& in, Precedes precedes) {
+  return sort_in_rounds<Group, Out>(in, precedes, [](auto, bool) {});
+}
+
+SOKKO_COLLECTIVE(class In, class Precedes)
+merge_sorted_or_none(Context& context, const In& in, Precedes precedes) {
+  bool has_tear = false;
+  const Out out = sort_in_rounds<Group, Out>(in, precedes, [&](auto taken, bool has_next) SOKKO_INLINED {
+    has_tear |= is_torn<Group>(context, taken, has_next);
+  });
+  return {Group::any(has_tear) ? 0 : u32(out.length), out.items};
+}
+
+SOKKO_COLLECTIVE(class In, class Precedes)
+merged_or_none(Context& context, const In& in, u32 middle, Precedes precedes) {
+  using Shares = typename In::template Of<typename In::Item, Blocked>;
+  const Stage<Group, In, true> given;
+  Group::barrier();
+  given.write(in);
+  Group::barrier();
+
+  Shares shares{In::SIZE, in.items};
+  const u32 first = Shares::template first<Group>(), length = in.length;
+  const auto taken = merge_share(given, 0, middle, length, integer::min(first, length), shares.items, precedes);
+  const bool has_tear = is_torn<Group>(context, taken, first + In::ITEMS < length);
+
+  const Stage<Group, Shares> merged;
+  merged.write(shares);
+  const u32 kept = Group::any(has_tear) ? 0 : length;
+  return {kept, merged.template read<Out>(Out::SIZE).items};
 }
 
 }  // namespace tile

@@ -164,3 +164,32 @@ fn npb_is_passes_the_checks_of_larger_classes() {
         assert!(run("npb_is", &["--class", class]).contains("checks passed = 50 of 50"));
     }
 }
+
+#[test]
+fn npy_gives_what_numpy_does() {
+    fn load<T: npyz::Deserialize>(path: &str) -> Vec<T> {
+        npyz::NpyFile::new(File::open(path).unwrap()).unwrap().into_vec().unwrap()
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let [bytes, reals, out] =
+        ["bytes", "reals", "out"].map(|name| folder.path().join(name).display().to_string());
+    npyz::to_file_1d(&bytes, [100_i8, -7, 100, 5, -7]).unwrap();
+    npyz::to_file_1d(&reals, [1.0, f64::NAN, 0.0, -0.0, 0.25]).unwrap();
+
+    run("npy", &["sort", &bytes, &out]);
+    assert_eq!(load::<i8>(&out), [-7, -7, 5, 100, 100]);
+    run("npy", &["cumsum", &bytes, &out]);
+    assert_eq!(load::<i64>(&out), [100, 93, 193, 198, 191]);
+    run("npy", &["argsort", &reals, &out]);
+    assert_eq!(load::<i64>(&out), [3, 2, 4, 0, 1]);
+    run("npy", &["histogram", &reals, &out, "--bins", "5", "--min=-0.25", "--max=1"]);
+    assert_eq!(load::<i64>(&out), [0, 2, 1, 0, 1]);
+    assert_eq!(run("npy", &["argmin", &reals]), "index = 3\n");
+
+    let whole = std::fs::read(&reals).unwrap();
+    std::fs::write(&reals, &whole[..whole.len() - 3]).unwrap();
+    assert_fails("npy", &format!("sort {reals} {out}"), "its header promises 5 numbers");
+    npyz::to_file_1d(&bytes, [true]).unwrap();
+    assert_fails("npy", &format!("argmin {bytes}"), "has the type '|b1'");
+}

@@ -1,37 +1,86 @@
 //! Keeps some items, in their order. A scan of ones and zeros gives each its place.
 
-use super::checks::{counting, fits, for_caller, new_count, new_view};
+use super::checks::{fits, for_caller, new_count, new_view};
 use crate::{Function, Result, ops, prelude::*};
 
-/// Copies the items at whose index `$keeps` holds to the front of `$out`, and gives their number.
+/// A count, and an item or none.
+#[derive(Clone, Copy, Element)]
+#[repr(C)]
+struct Counted<Count, T, const HELD: usize>(Count, [T; HELD]);
+
+/// Adds up the counts, and brings each item along to where its place is known.
+#[derive(Clone, Copy, Value)]
+struct Carrying;
+
+#[kernel]
+impl<Count: Number, T: Element, const HELD: usize> Reducer<Counted<Count, T, HELD>> for Carrying {
+    type Output = Counted<Count, T, HELD>;
+
+    const COMBINED_BYTES: Option<usize> = Some(size_of::<Count>());
+
+    fn identity(&self) -> Self::Output {
+        Counted::ZERO
+    }
+
+    fn single(&self, value: Self::Output) -> Self::Output {
+        value
+    }
+
+    fn combine(&self, left: Self::Output, right: Self::Output) -> Self::Output {
+        Counted(left.0 + right.0, right.1)
+    }
+}
+
+/// Copies the items for which `$keeps` holds to the front of `$out`, and gives their number. The others
+/// go to `$rest`, if there is one.
 macro_rules! compact {
-    ($label:literal, $space:ident, $out:ident, $items:ident, |$i:ident| $keeps:expr) => {{
+    ($label:literal, $space:ident, $out:ident $(and $rest:ident)?, $items:ident, |$i:ident| $keeps:expr) => {{
         fits($space, &$out, $items.len())?;
-        let (mut count, last) = (new_count($space, $items.len())?, $items.len().wrapping_sub(1));
-        counting!(
-            $items.len(),
-            Count,
-            parallel_scan!(
-                $label,
-                $space,
-                0..$items.len(),
-                unchecked($out),
-                scatter(&mut count),
-                Sum,
-                |$i| $keeps as Count,
-                |$i, out, count, prefix| {
-                    let item = $items[$i];
-                    if prefix.inclusive != prefix.exclusive {
-                        // SAFETY: each item that is kept has another number of those before it.
-                        unsafe { out.write_unchecked(prefix.exclusive as usize, item) };
-                    }
-                    if $i == last {
-                        count.set([], prefix.inclusive as usize);
-                    }
+        $(fits($space, &$rest, $items.len())?;)?
+        let mut count = new_count($space, $items.len())?;
+        // Only a GPU gains by holding an item, and only a narrow one.
+        if const { size_of::<T>() <= 16 } {
+            if $space.wants_gpu_kernels() && $items.len() <= u32::MAX as usize {
+                return compact!(@ u32, 1, count, $label, $space, $out $(and $rest)?, $items, |$i| $keeps).map(|()| count);
+            }
+        }
+        compact!(@ u64, 0, count, $label, $space, $out $(and $rest)?, $items, |$i| $keeps).map(|()| count)
+    }};
+    (@ $count:ty, $held:literal, $total:ident, $label:literal, $space:ident, $out:ident $(and $rest:ident)?, $items:ident, |$i:ident| $keeps:expr) => {{
+        let last = $items.len().wrapping_sub(1);
+        parallel_scan!(
+            $label,
+            $space,
+            0..$items.len(),
+            unchecked($out),
+            $(unchecked($rest),)?
+            scatter(&mut $total),
+            Carrying,
+            |$i| {
+                Counted::<$count, T, $held>($keeps as $count, [$items[$i]; $held])
+            },
+            |$i, out, $($rest,)? count, prefix| {
+                let (before, through) = (prefix.exclusive.0 as usize, prefix.inclusive.0 as usize);
+                let mut item = T::ZERO;
+                if $held == 0 {
+                    item = $items[$i];
                 }
-            )
+                for held in prefix.inclusive.1 {
+                    item = held;
+                }
+                // SAFETY: each item has another number of its own kind before it.
+                unsafe {
+                    if through != before {
+                        out.write_unchecked(before, item);
+                    } $(else {
+                        $rest.write_unchecked($i - before, item);
+                    })?
+                }
+                if $i == last {
+                    count.set([], through);
+                }
+            }
         )
-        .map(|()| count)
     }};
 }
 
@@ -103,37 +152,7 @@ pub fn partition<'a, 'r, 'i, T: Element>(
     accepts: impl Function<T, bool>,
 ) -> Result<View<usize, 0>> {
     let (accepted, rejected, items) = (accepted.into(), rejected.into(), items.into());
-    for_caller(|| {
-        fits(space, &accepted, items.len()).and_then(|()| fits(space, &rejected, items.len()))?;
-        let (mut count, last) = (new_count(space, items.len())?, items.len().wrapping_sub(1));
-        counting!(
-            items.len(),
-            Count,
-            parallel_scan!(
-                "partition",
-                space,
-                0..items.len(),
-                unchecked(accepted),
-                unchecked(rejected),
-                scatter(&mut count),
-                Sum,
-                |i| accepts.apply(items[i]) as Count,
-                |i, accepted, rejected, count, prefix| {
-                    let (item, before) = (items[i], prefix.exclusive as usize);
-                    // SAFETY: each item has another number of its own kind before it.
-                    unsafe {
-                        if prefix.inclusive != prefix.exclusive {
-                            accepted.write_unchecked(before, item);
-                        } else {
-                            rejected.write_unchecked(i - before, item);
-                        }
-                    }
-                    if i == last {
-                        count.set([], prefix.inclusive as usize);
-                    }
-                }
-            )
-        )
-        .map(|()| count)
-    })
+    for_caller(
+        || compact!("partition", space, accepted and rejected, items, |i| accepts.apply(items[i])),
+    )
 }

@@ -168,7 +168,8 @@ pub fn histogram_with_edges<'c, 'i, 'e, T: Number>(
         precedes: Order,
     ) -> Result<()> {
         parallel_for!("histogram", space, 0..items.len(), accumulate(counts), |i, counts| {
-            let bin = bound::<true, T, Order>(edges, items[i], precedes).wrapping_sub(1);
+            let bin = bound::<true, T, Order>(edges, [0, edges.len()], items[i], precedes)
+                .wrapping_sub(1);
             if bin < counts.len() {
                 counts.add(bin, 1);
             }

@@ -8,6 +8,7 @@ mod checks;
 mod filter;
 mod fold;
 mod histogram;
+mod merge;
 mod order;
 mod rearrange;
 mod runs;
@@ -18,6 +19,7 @@ mod sort;
 pub use filter::{dedup, filter, partition, retain, select};
 pub use fold::{Prefixes, arg_max, arg_min, reduce, scan};
 pub use histogram::{Sample, histogram, histogram_by, histogram_with_edges};
+pub use merge::{merge, sort_by};
 pub use order::{Ascending, Descending, RadixOrder, is_sorted, lower_bounds, upper_bounds};
 pub use rearrange::{
     copy_within, differences, gather, map, replace, reverse, rotate_left, scatter, zip_map,
@@ -25,4 +27,7 @@ pub use rearrange::{
 pub use runs::{reduce_by_key, run_lengths, scan_by_key};
 pub use search::{all, any, count, equal, find, is_partitioned, mismatch, position};
 pub use segments::{reduce_segments, scan_segments};
-pub use sort::{argsort, sort, sort_by_key, sort_pairs};
+pub use sort::{
+    arg_top_k, argsort, bin_sort, sort, sort_by_key, sort_pairs, sort_segment_pairs, sort_segments,
+    top_k,
+};

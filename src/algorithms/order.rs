@@ -59,14 +59,15 @@ impl<K: RadixKey> Function<(K, K), bool> for Descending {
     }
 }
 
-/// The first index at which `needle` could be put into `sorted`, or with `IS_LAST` the last.
+/// The first index at which `needle` could be put into this sorted range of `sorted`, or with `IS_LAST` the last.
 #[kernel]
 pub(super) fn bound<const IS_LAST: bool, T: Element, Order: Function<(T, T), bool>>(
     sorted: Reader<'_, T, 1>,
+    [mut start, end]: [usize; 2],
     needle: T,
     precedes: Order,
 ) -> usize {
-    let (mut start, mut length) = (0, sorted.len());
+    let mut length = end - start;
     while length > 0 {
         let half = length / 2;
         let item = sorted[start + half];
@@ -87,7 +88,7 @@ fn bounds<const IS_LAST: bool, T: Element, Order: Function<(T, T), bool>>(
 ) -> Result<()> {
     fits(space, &out, needles.len())?;
     parallel_for!("bounds", space, 0..needles.len(), each(out), |i, out| {
-        *out = bound::<IS_LAST, T, Order>(sorted, needles[i], precedes);
+        *out = bound::<IS_LAST, T, Order>(sorted, [0, sorted.len()], needles[i], precedes);
     })
 }
 

@@ -93,6 +93,13 @@ impl<T: Value, const THREADS: usize, const ITEMS: usize, A: Arrangement>
         self.gather_items(positions)
     }
 
+    /// # Safety
+    /// Each position is below the length.
+    pub(crate) unsafe fn gather_unchecked(&self, positions: &Tile<u32, THREADS, ITEMS, A>) -> Self {
+        // With no guards, the items can take the registers of the positions.
+        self.gather_items(&positions.padded(0)).first(positions.len())
+    }
+
     /// Each position gets the item `distance` further on, where the first follows the last.
     pub fn rotated(&self, distance: usize) -> Self {
         let length = self.len() as u32;

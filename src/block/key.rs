@@ -12,8 +12,17 @@ pub trait RadixKey {
     /// The number of bits in the encoding.
     const WIDTH: u32;
 
+    /// Whether it is a number of up to 64 bits, which `with_bits` makes from its encoding.
+    #[doc(hidden)]
+    const IS_WHOLE_VALUE: bool = false;
+
     /// 32 bits of the encoding from `start` up, with zeros past its end. `start` is below the width.
     fn bits_from(self, start: u32) -> u32;
+
+    #[doc(hidden)]
+    fn with_bits(self, _encoding: u64) -> Self {
+        self
+    }
 }
 
 /// What a field whose lowest bit is at `offset` adds to [`RadixKey::bits_from`].
@@ -33,18 +42,28 @@ macro_rules! numbers {
         #[kernel]
         impl RadixKey for $unsigned {
             const WIDTH: u32 = Self::BITS;
+const IS_WHOLE_VALUE: bool = Self::BITS <= 64;
 
             fn bits_from(self, start: u32) -> u32 {
                 self.wrapping_shr(start) as _
+            }
+
+            fn with_bits(self, encoding: u64) -> Self {
+                encoding as _
             }
         }
 
         #[kernel]
         impl RadixKey for $signed {
             const WIDTH: u32 = Self::BITS;
+const IS_WHOLE_VALUE: bool = Self::BITS <= 64;
 
             fn bits_from(self, start: u32) -> u32 {
                 (self ^ Self::MIN).cast_unsigned().bits_from(start)
+            }
+
+            fn with_bits(self, encoding: u64) -> Self {
+                encoding as Self ^ Self::MIN
             }
         }
 
@@ -52,12 +71,19 @@ macro_rules! numbers {
             #[kernel]
             impl RadixKey for $float {
                 const WIDTH: u32 = $signed::BITS;
+const IS_WHOLE_VALUE: bool = true;
 
                 fn bits_from(self, start: u32) -> u32 {
                     // A negative number falls as its other bits rise.
                     let bits = self.to_bits().cast_signed();
                     let flipped = bits.wrapping_shr(const { $signed::BITS - 1 }) | $signed::MIN;
                     (bits ^ flipped).cast_unsigned().bits_from(start)
+                }
+
+                fn with_bits(self, encoding: u64) -> Self {
+                    let bits = encoding as $signed;
+                    let flipped = (!bits).wrapping_shr(const { $signed::BITS - 1 }) | $signed::MIN;
+                    Self::from_bits((bits ^ flipped).cast_unsigned())
                 }
             }
         )?
@@ -69,9 +95,14 @@ numbers!(u8 i8; u16 i16; u32 i32 f32; u64 i64 f64; u128 i128; usize isize;);
 #[kernel]
 impl RadixKey for bool {
     const WIDTH: u32 = 1;
+    const IS_WHOLE_VALUE: bool = true;
 
     fn bits_from(self, _start: u32) -> u32 {
         self.into()
+    }
+
+    fn with_bits(self, encoding: u64) -> Self {
+        encoding & 1 == 1
     }
 }
 

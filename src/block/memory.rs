@@ -45,6 +45,25 @@ impl<L: Level> Group<L> {
         )
     }
 
+    /// # Safety
+    /// `source` has `length` elements from `start` on, and a tile has room for them.
+    pub(crate) unsafe fn load_unchecked<
+        T: Element,
+        const THREADS: usize,
+        const ITEMS: usize,
+        A: Arrangement,
+    >(
+        self,
+        source: Reader<'_, T, 1>,
+        start: usize,
+        length: usize,
+    ) -> Tile<T, THREADS, ITEMS, A>
+    where
+        L: Holds<THREADS>,
+    {
+        self.load_some(source, start, length)
+    }
+
     /// A full tile of the elements of `source` from `start` on.
     pub fn load_full<T: Element, const THREADS: usize, const ITEMS: usize, A: Arrangement>(
         self,

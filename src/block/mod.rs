@@ -10,6 +10,7 @@ mod extractor;
 mod fold;
 pub mod key;
 mod memory;
+mod merge;
 mod neighbours;
 mod rank;
 mod runs;

@@ -1,7 +1,5 @@
 //! Sorts a tile.
 
-use std::cmp::Ordering;
-
 use super::{
     Arrangement, BitField, BlockRadixRank, Tile, WarpStriped, key::RadixKey, rank::MOST_BITS,
 };
@@ -69,15 +67,29 @@ impl BlockRadixSort {
     }
 }
 
-impl<T: Value, const THREADS: usize, const ITEMS: usize> Tile<T, THREADS, ITEMS> {
-    /// A stable sort, in which `precedes` tells whether its first argument must come before its second.
-    #[inline(always)]
-    pub fn merge_sorted(&self, precedes: impl Fn(T, T) -> bool + Sync) -> Self {
+impl<T: Value + Ord, const THREADS: usize, const ITEMS: usize>
+    Tile<T, THREADS, ITEMS, WarpStriped>
+{
+    fn sorted_by_fractions(&self, _: &Tile<u32, THREADS, ITEMS, WarpStriped>, _: u32) -> Self {
         let mut sorted = self.arranged();
-        sorted.items.sort_by(|&left, &right| match precedes(left, right) {
-            true => Ordering::Less,
-            false => precedes(right, left).cmp(&false),
-        });
+        sorted.items.sort_unstable();
         sorted
+    }
+}
+
+#[kernel]
+impl<T: Value + Ord, const THREADS: usize, const ITEMS: usize>
+    Tile<T, THREADS, ITEMS, WarpStriped>
+{
+    /// Sorts a team's `u32` or `u64`. A GPU gives none if too many have nearly the same fraction.
+    ///
+    /// # Safety
+    /// There are items. Each has a fraction of at most `greatest`. Those rise with the items.
+    pub(crate) unsafe fn sorted_if_spread(
+        &self,
+        fractions: &Tile<u32, THREADS, ITEMS, WarpStriped>,
+        greatest: u32,
+    ) -> Self {
+        self.sorted_by_fractions(fractions, greatest)
     }
 }

@@ -76,6 +76,17 @@ pub trait TileMethods<T: Value, const THREADS: usize, const ITEMS: usize, A> {
     fn count_items(&self, bins: &mut Writer<'_, u32, 1>) -> bool;
 
     fn merge_sorted(&self, precedes: Lambda<(T, T), bool>) -> Tile<T, THREADS, ITEMS>;
+    fn merge_sorted_or_none(&self, precedes: Lambda<(T, T), bool>) -> Tile<T, THREADS, ITEMS>;
+    fn merged_or_none(
+        &self,
+        middle: u32,
+        precedes: Lambda<(T, T), bool>,
+    ) -> Tile<T, THREADS, ITEMS, A>;
+    fn sorted_by_fractions(
+        &self,
+        fractions: &Tile<u32, THREADS, ITEMS, A>,
+        greatest: u32,
+    ) -> Tile<T, THREADS, ITEMS, A>;
     fn rank_digits(&self, bits: u32, is_stable: bool) -> Tile<u32, THREADS, ITEMS, A>;
     fn rank_digits_into(
         &self,

@@ -1,7 +1,5 @@
 //! What a replay does, in order.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use parking_lot::Mutex;
 
 use super::{
@@ -99,12 +97,10 @@ fn run_together(stages: &[Stage<'_>], buffers: &Buffers<'_>, space: &Space) -> R
         return run_all(stages, buffers, space);
     }
 
-    let (next, failure) = (AtomicUsize::new(0), Mutex::new(None));
-    threads.fork(copies, &|_| {
-        while let Some(stage) = stages.get(next.fetch_add(1, Relaxed)) {
-            if let Err(error) = stage.run(buffers, space) {
-                failure.lock().get_or_insert(error);
-            }
+    let failure = Mutex::new(None);
+    threads.share_out(stages.len(), |number| {
+        if let Err(error) = stages[number].run(buffers, space) {
+            failure.lock().get_or_insert(error);
         }
     });
     failure.into_inner().map_or(Ok(()), Err)

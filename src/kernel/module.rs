@@ -23,6 +23,7 @@ pub struct Emitted {
     pub can_fail: bool,
     /// Whether it touches memory that other threads may write.
     pub has_effects: bool,
+    pub has_loops: bool,
     /// Its statements with all calls inlined, where a loop counts as many.
     pub weight: usize,
 }

@@ -96,6 +96,8 @@ fn reduction<'a, T: Value, Fold: Reducer<T>>(
         reducer,
         methods: methods_of::<T, Fold>(),
         output_bytes: size_of::<Fold::Output>(),
+        combined_bytes: Fold::COMBINED_BYTES
+            .filter(|bytes| bytes % 4 == 0 && (4..size_of::<Fold::Output>()).contains(bytes)),
         target,
     })
 }
@@ -116,7 +118,7 @@ pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
         stages: &[],
     };
     launch(site, space, Bounds::of(policy), arguments, &program, move |plan, arguments| {
-        host::for_each(
+        host::for_each::<R, P, A>(
             plan,
             arguments,
             #[inline(always)]
@@ -269,7 +271,7 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
 ) -> Result<()> {
     const {
         assert!(
-            size_of::<Fold::Output>() <= MOST_SCANNED_BYTES,
+            size_of::<Fold::Output>() <= MOST_SCANNED_BYTES || matches!(Fold::COMBINED_BYTES, Some(4 | 8)),
             "a scan's values have at most 128 bytes"
         )
     };

@@ -17,6 +17,10 @@ pub trait Policy<const R: usize> {
     #[doc(hidden)]
     const TEAM_THREADS: Option<usize> = None;
 
+    /// Not zero for teams that are tuned for a GPU: so many of them share a multiprocessor.
+    #[doc(hidden)]
+    const RESIDENT_TEAMS: usize = 0;
+
     /// The first index and the number of indices on each axis.
     #[doc(hidden)]
     fn axes(self) -> [(usize, usize); R];
@@ -83,6 +87,7 @@ impl<const R: usize> Policy<R> for [usize; R] {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Bounds {
     pub team_threads: Option<usize>,
+    pub resident_teams: usize,
     pub rank: usize,
     pub start: [usize; MAX_RANK],
     pub extents: [usize; MAX_RANK],
@@ -93,6 +98,7 @@ impl Bounds {
         const { assert!(R <= MAX_RANK, "a range has at most 8 axes") };
         let mut bounds = Self {
             team_threads: P::TEAM_THREADS,
+            resident_teams: P::RESIDENT_TEAMS,
             rank: R,
             start: [0; MAX_RANK],
             extents: [1; MAX_RANK],

@@ -32,7 +32,7 @@ pub struct Recorded {
     bounds: Bounds,
     pattern: Pattern,
     bodies: SmallVec<[Body; 2]>,
-    reduction: Option<(Box<dyn Packed>, [Callee; 3], usize)>,
+    reduction: Option<(Box<dyn Packed>, [Callee; 3], usize, Option<usize>)>,
     result: Option<Raw<'static>>,
     work: Box<dyn Work>,
     /// Its own, since it may be timed together with others.
@@ -90,7 +90,12 @@ impl Recorded {
             pattern: program.pattern,
             bodies: program.bodies.into(),
             reduction: reduction.map(|reduction| {
-                (reduction.reducer.boxed(), reduction.methods, reduction.output_bytes)
+                (
+                    reduction.reducer.boxed(),
+                    reduction.methods,
+                    reduction.output_bytes,
+                    reduction.combined_bytes,
+                )
             }),
             // SAFETY: the caller vouches for both lifetimes.
             result: unsafe { mem::transmute::<Option<Raw<'_>>, Option<Raw<'static>>>(result) },
@@ -256,12 +261,14 @@ fn as_one<T>(
             operands: &operands,
         }
     };
-    let reduction = last.reduction.as_ref().map(|(reducer, methods, output_bytes)| Reduction {
-        reducer: &**reducer,
-        methods: *methods,
-        output_bytes: *output_bytes,
-        target: last.result.map_or(Target::Nowhere, Target::View),
-    });
+    let reduction =
+        last.reduction.as_ref().map(|(reducer, methods, output_bytes, combined_bytes)| Reduction {
+            reducer: &**reducer,
+            methods: *methods,
+            output_bytes: *output_bytes,
+            combined_bytes: *combined_bytes,
+            target: last.result.map_or(Target::Nowhere, Target::View),
+        });
     run(
         &launch,
         &Program { pattern: last.pattern, bodies: &last.bodies, reduction, stages: &stages },

@@ -25,6 +25,10 @@ pub trait Reducer<T: Value> {
     #[doc(hidden)]
     const OPERATION: Operation = Operation::Other;
 
+    /// How many of the output's first bytes are combined, if the rest is just that of the last value.
+    #[doc(hidden)]
+    const COMBINED_BYTES: Option<usize> = None;
+
     /// The result for no values.
     fn identity(&self) -> Self::Output;
 

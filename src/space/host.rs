@@ -1,6 +1,9 @@
 //! The threads behind a host space.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use rayon::ThreadPool;
 
@@ -59,6 +62,20 @@ impl Host {
             _ if self.standby().is_some_and(|standby| standby.try_fork(pool, copies, work)) => {}
             Some(pool) => pool.in_place_scope(|scope| spread(scope, copies, work)),
             None => rayon::in_place_scope(|scope| spread(scope, copies, work)),
+        }
+    }
+
+    /// Calls `work` with each number below `count`, on whichever thread is free.
+    pub fn share_out(&self, count: usize, work: impl Fn(usize) + Sync) {
+        let next = AtomicUsize::new(0);
+        let take = |_| {
+            std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|number| *number < count)
+                .for_each(&work)
+        };
+        match self.thread_count().min(count) {
+            0 | 1 => take(0),
+            copies => self.fork(copies, &take),
         }
     }
 

@@ -154,6 +154,16 @@ impl Space {
         self.is_gpu() || self.observer.is_some()
     }
 
+    /// Of its GPU. A CPU that runs a GPU's kernels stands for a very small one.
+    pub(crate) fn multiprocessors(&self) -> usize {
+        self.stream().map_or(2, |stream| stream.device().properties().multiprocessors)
+    }
+
+    /// What a team can have on its GPU.
+    pub(crate) fn shared_bytes(&self) -> usize {
+        self.stream().map_or(64 << 10, |stream| stream.device().properties().shared_bytes)
+    }
+
     /// The memory that this space's kernels reach.
     pub(crate) fn residence(&self) -> Residence<'_> {
         self.recording().map_or_else(|| self.memory(), |recording| Residence::Graph(recording.id))

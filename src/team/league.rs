@@ -35,6 +35,28 @@ impl<const R: usize, League: Policy<R>, const THREADS: usize> Policy<R> for Team
     }
 }
 
+/// The policy of [`gpu_teams`].
+pub struct GpuTeams<const THREADS: usize, const RESIDENT: usize>(usize);
+
+/// Teams for a kernel of the library that is tuned for a GPU. It gets few enough registers for
+/// `RESIDENT` teams to share a multiprocessor, and may start early. The CPU gets one plain copy of it.
+pub fn gpu_teams<const THREADS: usize, const RESIDENT: usize>(
+    count: usize,
+) -> GpuTeams<THREADS, RESIDENT> {
+    GpuTeams(count)
+}
+
+impl<const THREADS: usize, const RESIDENT: usize> Policy<1> for GpuTeams<THREADS, RESIDENT> {
+    type Index = (Team<THREADS>, usize);
+
+    const TEAM_THREADS: Option<usize> = Some(THREADS);
+    const RESIDENT_TEAMS: usize = RESIDENT;
+
+    fn axes(self) -> [(usize, usize); 1] {
+        [(0, self.0)]
+    }
+}
+
 impl<const R: usize, Index: LaunchIndex<R> + KernelType, const THREADS: usize> LaunchIndex<R>
     for (Team<THREADS>, Index)
 {

@@ -27,8 +27,9 @@ double scan() {
 }
 
 int main(int count, char** arguments) {
-  if (count != 2) return 2;
-  if (std::string(arguments[1]) == "scan") std::printf("%f\n", scan());
-  time_algorithm(arguments[1]);
-  time_collective(arguments[1]);
+  for (const std::string& id : std::vector<std::string>(arguments + 1, arguments + count)) {
+    if (id == "scan") std::printf("%f\n", scan());
+    time_algorithm(id);
+    time_collective(id);
+  }
 }

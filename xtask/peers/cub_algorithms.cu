@@ -1,25 +1,14 @@
 // CUB's side of xtask/benches/src/algorithms.rs.
-#include <thrust/device_vector.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/sequence.h>
-#include <thrust/tabulate.h>
-#include <thrust/transform_reduce.h>
-
-#include <cub/cub.cuh>
+#include <sstream>
 #include <string>
 
-#include "cub_timing.hpp"
+#include "cub_items.hpp"
+
+void time_survey(const std::string& name, int length);
 
 namespace {
 
-using u32 = std::uint32_t;
-using u64 = std::uint64_t;
 constexpr int MANY = 1 << 28;
-
-template <class T>
-struct Uniform {
-  __device__ T operator()(u64 i) const { return random_bits(i); }
-};
 
 struct Normal {
   __device__ double operator()(u64 i) const {
@@ -29,46 +18,22 @@ struct Normal {
   }
 };
 
-struct Skewed {
-  __device__ u32 operator()(u64 i) const { return u32(random_bits(i)) >> (random_bits(i) >> 59); }
-};
+// As `shaped` in xtask/benches/src/survey.rs.
+template <class Key>
+struct Shaped {
+  enum Shape { UNIFORM, SKEWED, FEW, SORTED } shape;
+  int log, width;
 
-struct IsOdd {
-  __device__ bool operator()(u32 word) const { return word % 2 == 1; }
-};
-
-// The low word of a key's encoding, by its index.
-template <class T>
-struct Weighed {
-  const T* items;
-
-  static __device__ u32 low_word(double key) {
-    const long long bits = __double_as_longlong(key);
-    return bits ^ bits >> 63;
+  __device__ Key operator()(u64 i) const {
+    const u64 bits = random_bits(i) >> (64 - width);
+    if (shape == UNIFORM) return bits;
+    if (shape == SKEWED) return bits >> random_bits(~i) % width;
+    if (shape == FEW) return random_bits(bits % 16) >> (64 - width);
+    return i << (64 - log) >> (64 - width);
   }
-  static __device__ u32 low_word(u64 key) { return key; }
-  static __device__ u32 low_word(u32 key) { return key; }
-  __device__ u64 operator()(u32 i) const { return low_word(items[i]) * (2 * i + 1); }
 };
 
-template <class T>
-void report(double micros, const T* items, u32 count) {
-  const thrust::counting_iterator<u32> first(0);
-  const u64 checksum = thrust::transform_reduce(first, first + count, Weighed<T>{items}, u64(0),
-                                                cuda::std::plus<>{});
-  std::printf("%f %llu\n", micros, static_cast<unsigned long long>(checksum));
-}
-
-template <class T>
-T* raw(thrust::device_vector<T>& vector) {
-  return vector.data().get();
-}
-
-thrust::device_vector<u32> random_words(int count) {
-  thrust::device_vector<u32> words(count);
-  thrust::tabulate(words.begin(), words.end(), Uniform<u32>{});
-  return words;
-}
+thrust::device_vector<u32> random_words(int count) { return tabulated<u32>(count, Uniform<u32>{}); }
 
 // With double buffers, which spare it a copy.
 template <class Key, bool HAS_VALUES, class KeyAt>
@@ -80,6 +45,7 @@ void sort(int count, KeyAt key_at) {
   const auto prepare = [&] {
     thrust::tabulate(keys.begin(), keys.end(), key_at);
     thrust::sequence(values.begin(), values.end());
+    cudaDeviceSynchronize();
     key_sides = {raw(keys), raw(spare_keys)};
     value_sides = {raw(values), raw(spare_values)};
   };
@@ -90,8 +56,8 @@ void sort(int count, KeyAt key_at) {
       return cub::DeviceRadixSort::SortKeys(scratch, bytes, key_sides, count);
     }
   });
-  if (HAS_VALUES) return report(micros, value_sides.Current(), count);
-  report(micros, key_sides.Current(), count);
+  if (HAS_VALUES) return report(micros, checksum(value_sides.Current(), count));
+  report(micros, checksum(key_sides.Current(), count));
 }
 
 void select_half() {
@@ -99,7 +65,7 @@ void select_half() {
   const double micros = cub_micros([&](void* scratch, std::size_t& bytes) {
     return cub::DeviceSelect::If(scratch, bytes, raw(items), raw(out), raw(count), MANY, IsOdd{});
   });
-  report(micros, raw(out), MANY);
+  report(micros, checksum(raw(out), MANY));
 }
 
 void even_bins(int bins) {
@@ -108,7 +74,7 @@ void even_bins(int bins) {
     return cub::DeviceHistogram::HistogramEven(scratch, bytes, raw(items), raw(counts), bins + 1,
                                                u64(0), u64(1) << 32, MANY);
   });
-  report(micros, raw(counts), bins);
+  report(micros, checksum(raw(counts), bins));
 }
 
 void segmented_reduce(int length) {
@@ -120,7 +86,49 @@ void segmented_reduce(int length) {
     return cub::DeviceSegmentedReduce::Sum(scratch, bytes, raw(items), raw(totals), count,
                                            raw(offsets), raw(offsets) + 1);
   });
-  report(micros, raw(totals), count);
+  report(micros, checksum(raw(totals), count));
+}
+
+// The faster of its two segmented sorts.
+void segmented_sort(int length) {
+  const int items = 1 << 26, count = items / length;
+  thrust::device_vector<u32> keys = random_words(items), sorted(items);
+  thrust::device_vector<int> offsets(count + 1);
+  thrust::sequence(offsets.begin(), offsets.end(), 0, length);
+  const double by_radix = cub_micros([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSegmentedRadixSort::SortKeys(scratch, bytes, raw(keys), raw(sorted), items,
+                                                   count, raw(offsets), raw(offsets) + 1);
+  });
+  const double by_size = cub_micros([&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, raw(keys), raw(sorted), items, count,
+                                              raw(offsets), raw(offsets) + 1);
+  });
+  report(std::min(by_radix, by_size), checksum(raw(sorted), items));
+}
+
+template <class Key, bool HAS_VALUES = false>
+void sort_shaped(const std::string& shape, int log, int width) {
+  using Keys = Shaped<Key>;
+  const auto kind = shape == "uniform"  ? Keys::UNIFORM
+                    : shape == "skewed" ? Keys::SKEWED
+                    : shape == "few"    ? Keys::FEW
+                                        : Keys::SORTED;
+  sort<Key, HAS_VALUES>(1 << log, Keys{kind, log, width});
+}
+
+// An id of a survey is `name/log` or `sort/key/shape/log`.
+void time_member(const std::string& id) {
+  std::vector<std::string> parts;
+  std::istringstream text(id);
+  for (std::string part; std::getline(text, part, '/');) parts.push_back(part);
+  const int log = std::stoi(parts.back());
+  if (parts[0] != "sort") return time_survey(parts[0], 1 << log);
+  if (parts[1] == "u8") sort_shaped<std::uint8_t>(parts[2], log, 8);
+  if (parts[1] == "u16") sort_shaped<std::uint16_t>(parts[2], log, 16);
+  if (parts[1] == "u32") sort_shaped<u32>(parts[2], log, 32);
+  if (parts[1] == "u64") sort_shaped<u64>(parts[2], log, 64);
+  if (parts[1] == "f64") sort_shaped<double>(parts[2], log, 52);
+  if (parts[1] == "pairs") sort_shaped<u32, true>(parts[2], log, 32);
 }
 
 }  // namespace
@@ -133,8 +141,9 @@ void time_algorithm(const std::string& id) {
   if (id == "sort-pairs-u64") sort<u64, true>(MANY, Uniform<u64>{});
   if (id == "sort-u32-1m") sort<u32, false>(1 << 20, Uniform<u32>{});
   if (id == "sort-u32-64k") sort<u32, false>(1 << 16, Uniform<u32>{});
-  if (id == "sort-u32-4k") sort<u32, false>(1 << 12, Uniform<u32>{});
-  if (id == "sort-u32-skewed") sort<u32, false>(MANY, Skewed{});
+  if (id == "segmented-sort-256") segmented_sort(256);
+  if (id == "segmented-sort-2k") segmented_sort(2048);
+  if (id.find('/') != std::string::npos) time_member(id);
   if (id == "select") select_half();
   if (id == "histogram-256") even_bins(256);
   if (id == "histogram-4k") even_bins(4096);

@@ -1,6 +1,7 @@
 // What all peers share: the method of xtask/benches/src/timing.rs, and the inputs.
 //
 // A peer takes a row's id and prints its time in microseconds, or nothing if it lacks that row.
+// CUB's takes many ids, and prints a line for each.
 // Where its results must equal sokko's exactly, their checksum follows.
 #pragma once
 #include <algorithm>

@@ -12,7 +12,7 @@ use crate::{Element, RadixKey};
 
 /// A pass's counters and the lines that it writes to then stay in the first levels of cache.
 const MOST_DIGIT_BITS: u32 = 11;
-const SHORT: usize = 20;
+pub const SHORT: usize = 20;
 
 /// For both passes.
 pub type Counters = [u32; 2 << MOST_DIGIT_BITS];
@@ -147,8 +147,7 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
     // SAFETY: the caller vouches for the rows, and the counts place each row once.
     unsafe {
         if source.length <= SHORT {
-            source.copy_to(target);
-            return insert_each(target, bits);
+            return sort_short(source, target, bits);
         }
         let bits = bits.differing(source.get(0).0, source.keys().iter().copied());
         if bits.start == bits.end {
@@ -202,7 +201,7 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
                     let run = target.part(first..row);
                     match run.length {
                         1 => {}
-                        2..=SHORT => insert_each(run, bits.below(window)),
+                        2..=SHORT => sort_short(run, run, bits.below(window)),
                         _ => sort(run, run, room.part(0..run.length), counters, bits.below(window)),
                     }
                     row += 1;
@@ -237,7 +236,9 @@ unsafe fn distribute<K: RadixKey, V: Copy>(
 /// # Safety
 /// As for [`sort`].
 #[inline(always)]
-unsafe fn insert_each<K: RadixKey, V: Copy>(rows: Rows<K, V>, bits: Bits) {
+pub unsafe fn sort_short<K: RadixKey, V: Copy>(source: Rows<K, V>, rows: Rows<K, V>, bits: Bits) {
+    // SAFETY: the caller vouches for it.
+    unsafe { source.copy_to(rows) };
     for next in 1..rows.length {
         // SAFETY: all of these are below the length.
         unsafe {

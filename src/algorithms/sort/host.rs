@@ -1,23 +1,24 @@
 //! The sort of the CPU. All threads split the keys by their highest bits into buckets that fit in cache,
 //! and then each thread sorts whole [`bucket`]s. So most keys pass through memory only twice.
 
-use std::{
-    ops::Range,
-    ptr::NonNull,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::{ops::Range, ptr::NonNull};
 
 use multiversion::multiversion;
 use parking_lot::Mutex;
 
 use super::{
-    Bits, Columns, Digit,
+    Bits, Columns, Digit, Request,
     bucket::{self, Rows},
 };
 use crate::{
     Result,
     algorithms::rearrange::{copied, copy},
-    parallel::{access::whole, patterns::on_threads, prefetch, site::Site},
+    parallel::{
+        access::{capture, whole},
+        patterns::on_threads,
+        prefetch,
+        site::Site,
+    },
     prelude::*,
     space::Host,
 };
@@ -32,7 +33,8 @@ const COUNTED_BITS: u32 = 14;
 pub fn sort<const HAS_VALUES: bool, K: Element + RadixKey, V: Element>(
     space: &Space,
     home: Columns<'_, '_, K, V>,
-    bits: Bits,
+    offsets: ViewRef<'_, usize, 1>,
+    request: &Request<'_>,
 ) -> Result<()> {
     static SITE: Site = Site::of_library("sort", file!(), line!());
 
@@ -42,34 +44,58 @@ pub fn sort<const HAS_VALUES: bool, K: Element + RadixKey, V: Element>(
         sort::<HAS_VALUES, _, _>(
             space,
             Columns { keys: keys.view_mut(), values: values.view_mut() },
-            bits,
+            offsets,
+            request,
         )?;
         copy(space, home.keys, 0..keys.len(), keys.view(), 0)?;
         return copy(space, home.values, 0..values.len(), values.view(), 0);
     }
-    let (mut spare_keys, mut spare_values) = home.spare(space)?;
+    let Request { bits, wanted, .. } = *request;
+    let longest = request.segments.map_or(home.keys.len(), Segments::longest);
+    let fits_cache =
+        longest * (size_of::<K>() + usize::from(HAS_VALUES) * size_of::<V>()) <= BUCKET_BYTES.end;
+    let (mut spare_keys, mut spare_values) =
+        home.spare(space, if fits_cache { 0 } else { home.keys.len() })?;
     let views = (
         whole(home.keys),
-        (whole(&mut spare_keys), (whole(home.values), (whole(&mut spare_values), ()))),
+        (
+            whole(&mut spare_keys),
+            (whole(home.values), (whole(&mut spare_values), (capture(&offsets), ()))),
+        ),
     );
     on_threads(&SITE, space, views, move |threads, views| {
-        let length = views[0].len();
-        // SAFETY: the launch has these four contiguous views to itself.
+        let (length, offsets) = (views[0].len(), &views[4]);
+        // SAFETY: the launch has the first four, which are contiguous, to itself. It may read the offsets.
         unsafe {
+            let offset =
+                |index: usize| *offsets.data.cast::<usize>().add(index * offsets.strides[0]);
+            let segments =
+                (offsets.len() > 0).then(|| Vec::from_iter((0..offsets.len()).map(offset)));
+            let offsets = segments.as_deref();
             if HAS_VALUES {
                 let side = |side: usize| Rows::<K, V> {
                     keys: views[side].data.cast(),
                     values: views[2 + side].data.cast(),
                     length,
                 };
-                Part { rows: side(0), other: side(1), is_home: true }.sort(threads, bits);
+                Part { rows: side(0), other: side(1), is_home: true }.sort_each(
+                    threads,
+                    offsets.unwrap_or(&[0, length]),
+                    bits,
+                    wanted,
+                );
             } else {
                 let side = |side: usize| Rows::<K, ()> {
                     keys: views[side].data.cast(),
                     values: NonNull::dangling().as_ptr(),
                     length,
                 };
-                Part { rows: side(0), other: side(1), is_home: true }.sort(threads, bits);
+                Part { rows: side(0), other: side(1), is_home: true }.sort_each(
+                    threads,
+                    offsets.unwrap_or(&[0, length]),
+                    bits,
+                    wanted,
+                );
             }
         }
     })
@@ -83,20 +109,6 @@ struct Part<K, V> {
     is_home: bool,
 }
 
-/// Calls `work` with each number below `count`.
-fn share_out(threads: &Host, count: usize, work: impl Fn(usize) + Sync) {
-    let next = AtomicUsize::new(0);
-    let take = |_| {
-        std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-            .take_while(|number| *number < count)
-            .for_each(&work)
-    };
-    match threads.thread_count().min(count) {
-        0 | 1 => take(0),
-        copies => threads.fork(copies, &take),
-    }
-}
-
 // Each `unsafe fn` here needs both sides to be valid and the caller's alone.
 #[allow(clippy::undocumented_unsafe_blocks)]
 impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
@@ -105,6 +117,9 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
     /// Apart, so that its counters are not in each frame of a deep split.
     #[inline(never)]
     unsafe fn sort_in_cache(rows: Rows<K, V>, home: Rows<K, V>, bits: Bits) {
+        if rows.length <= bucket::SHORT {
+            return unsafe { bucket::sort_short(rows, home, bits) };
+        }
         let (mut keys, mut values) =
             (Vec::with_capacity(rows.length), Vec::with_capacity(rows.length));
         let room =
@@ -112,8 +127,36 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
         unsafe { bucket::sort(rows, home, room, &mut [0; _], bits) };
     }
 
-    /// Leaves the sorted rows at home.
-    unsafe fn sort(self, threads: &Host, bits: Bits) {
+    fn part(self, range: Range<usize>) -> Self {
+        Self { rows: self.rows.part(range.clone()), other: self.other.part(range), ..self }
+    }
+
+    /// What only its own thread would keep the others waiting for is sorted by all.
+    fn most_for_one(self, threads: &Host) -> usize {
+        (self.rows.length / (4 * threads.thread_count())).max(BUCKET_BYTES.end / Self::ROW_BYTES)
+    }
+
+    /// Sorts each segment. A thread takes those that start within a stretch of rows.
+    unsafe fn sort_each(self, threads: &Host, offsets: &[usize], bits: Bits, wanted: usize) {
+        let (most, stretch) =
+            (self.most_for_one(threads), (BUCKET_BYTES.start / Self::ROW_BYTES).max(1));
+        let segments = |first: usize| offsets[first..].windows(2).map(|ends| ends[0]..ends[1]);
+        for segment in segments(0).filter(|segment| segment.len() > most) {
+            unsafe { self.part(segment).sort(threads, bits, wanted) };
+        }
+        let stretches = offsets[offsets.len().saturating_sub(2)] / stretch + 1;
+        threads.share_out(stretches, |number| {
+            segments(offsets.partition_point(|offset| *offset < number * stretch))
+                .take_while(|segment| segment.start < (number + 1) * stretch)
+                .filter(|segment| (2..=most).contains(&segment.len()))
+                .for_each(|segment| unsafe {
+                    self.part(segment).sort(&Host::Serial, bits, wanted)
+                });
+        });
+    }
+
+    /// Leaves the sorted rows at home, as far as the first `wanted`.
+    unsafe fn sort(self, threads: &Host, bits: Bits, wanted: usize) {
         let (rows, home) = (self.rows, if self.is_home { self.rows } else { self.other });
         if rows.length * Self::ROW_BYTES <= BUCKET_BYTES.end || rows.length < 2 {
             return unsafe { Self::sort_in_cache(rows, home, bits) };
@@ -127,7 +170,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
         let piece =
             |number: usize| rows.length * number / pieces..rows.length * (number + 1) / pieces;
         let Some((bits, counts)) = (unsafe { count(threads, rows, bits, pieces, piece) }) else {
-            return share_out(threads, pieces, |number| unsafe {
+            return threads.share_out(pieces, |number| unsafe {
                 rows.part(piece(number)).copy_to(home.part(piece(number)))
             });
         };
@@ -135,7 +178,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
 
         let aim = (BUCKET_BYTES.start / Self::ROW_BYTES).max(3 * rows.length / MOST_BUCKETS + 1);
         let (bucket_of, places, buckets) = arrange(&counts, aim);
-        share_out(threads, pieces, |number| unsafe {
+        threads.share_out(pieces, |number| unsafe {
             distribute(
                 rows.part(piece(number)),
                 self.other,
@@ -145,21 +188,26 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
             );
         });
 
-        // What only its own thread would keep the others waiting for is sorted by all.
         let sort_bucket = |threads: &Host, (range, digits): &(Range<usize>, Range<usize>)| {
             let part = Self {
                 rows: self.other.part(range.clone()),
                 other: rows.part(range.clone()),
                 is_home: !self.is_home,
             };
-            unsafe { part.sort(threads, Bits { end: digit.start + digits.len().ilog2(), ..bits }) };
+            unsafe {
+                part.sort(
+                    threads,
+                    Bits { end: digit.start + digits.len().ilog2(), ..bits },
+                    wanted - range.start,
+                )
+            };
         };
-        let largest =
-            (rows.length / (4 * threads.thread_count())).max(BUCKET_BYTES.end / Self::ROW_BYTES);
-        let (large, small): (Vec<_>, Vec<_>) =
-            buckets.iter().partition(|(range, _)| range.len() > largest);
+        let (large, small): (Vec<_>, Vec<_>) = buckets
+            .iter()
+            .take_while(|(range, _)| range.start < wanted)
+            .partition(|(range, _)| range.len() > self.most_for_one(threads));
         large.into_iter().for_each(|bucket| sort_bucket(threads, bucket));
-        share_out(threads, small.len(), |number| sort_bucket(&Host::Serial, small[number]));
+        threads.share_out(small.len(), |number| sort_bucket(&Host::Serial, small[number]));
     }
 }
 
@@ -183,7 +231,7 @@ unsafe fn count<K: Element + RadixKey, V: Copy + Send>(
     // The sample may have missed higher bits. Then the first count finds them, and the second is right.
     loop {
         let (counts, end) = (Mutex::new(vec![Vec::new(); pieces]), Mutex::new(guess.end));
-        share_out(threads, pieces, |number| {
+        threads.share_out(pieces, |number| {
             let (own, own_end) =
                 count_piece(keys[0], keys[piece(number)].chunks(STRETCH), guess, bits.end);
             counts.lock()[number] = own;

@@ -1,15 +1,17 @@
 //! Stable sorts by the bits of a [`RadixKey`].
 
 mod bucket;
+mod derived;
 mod device;
 mod host;
 
 use std::ops::Range;
 
+pub use self::derived::{arg_top_k, argsort, bin_sort, sort_by_key, top_k};
 use super::{
     RadixOrder,
     checks::{fits, for_caller, new_view},
-    rearrange::{copied, gather, map},
+    rearrange::{copied, gather},
 };
 use crate::{Error, ErrorKind, Result, prelude::*};
 
@@ -59,6 +61,21 @@ impl Digit {
     }
 }
 
+/// What a sort is to do with its rows.
+#[derive(Clone, Copy)]
+struct Request<'s> {
+    bits: Bits,
+    segments: Option<&'s Segments>,
+    /// Rows from here on may stay in any order, or be lost.
+    wanted: usize,
+}
+
+impl Request<'_> {
+    fn of<K: RadixKey>(order: impl Into<RadixOrder>) -> Result<Self> {
+        Ok(Self { bits: Bits::of::<K>(order.into())?, segments: None, wanted: usize::MAX })
+    }
+}
+
 /// Sorts the keys.
 #[track_caller]
 pub fn sort<'k, K: Element + RadixKey>(
@@ -66,10 +83,7 @@ pub fn sort<'k, K: Element + RadixKey>(
     keys: impl Into<ViewMut<'k, K, 1>>,
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
-    for_caller(|| {
-        let mut none = new_view::<u8, 1>(space, "no values", [0])?;
-        carry::<false, _, _>(space, keys.into(), none.view_mut(), Bits::of::<K>(order.into())?)
-    })
+    for_caller(|| alone::<false, _>(space, keys.into(), Request::of::<K>(order)?))
 }
 
 /// Sorts the keys, and moves each value with its key.
@@ -80,60 +94,77 @@ pub fn sort_pairs<'k, 'v, K: Element + RadixKey, V: Element>(
     values: impl Into<ViewMut<'v, V, 1>>,
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
-    let (keys, values) = (keys.into(), values.into());
     for_caller(|| {
-        let bits = Bits::of::<K>(order.into())?;
-        fits(space, &values, keys.len())?;
-        if const { size_of::<V>() <= WIDEST_CARRIED } {
-            return carry::<true, _, _>(space, keys, values, bits);
-        }
+        with_values::<false, _, _>(space, keys.into(), values.into(), Request::of::<K>(order)?)
+    })
+}
+
+/// Sorts the keys of each segment.
+#[track_caller]
+pub fn sort_segments<'k, K: Element + RadixKey>(
+    space: &Space,
+    keys: impl Into<ViewMut<'k, K, 1>>,
+    segments: &Segments,
+    order: impl Into<RadixOrder>,
+) -> Result<()> {
+    for_caller(|| {
+        alone::<true, _>(
+            space,
+            keys.into(),
+            Request { segments: Some(segments), ..Request::of::<K>(order)? },
+        )
+    })
+}
+
+/// Sorts the keys of each segment, and moves each value with its key.
+#[track_caller]
+pub fn sort_segment_pairs<'k, 'v, K: Element + RadixKey, V: Element>(
+    space: &Space,
+    keys: impl Into<ViewMut<'k, K, 1>>,
+    values: impl Into<ViewMut<'v, V, 1>>,
+    segments: &Segments,
+    order: impl Into<RadixOrder>,
+) -> Result<()> {
+    for_caller(|| {
+        let request = Request { segments: Some(segments), ..Request::of::<K>(order)? };
+        with_values::<true, _, _>(space, keys.into(), values.into(), request)
+    })
+}
+
+fn alone<const HAS_SEGMENTS: bool, K: Element + RadixKey>(
+    space: &Space,
+    keys: ViewMut<'_, K, 1>,
+    request: Request<'_>,
+) -> Result<()> {
+    let mut none = new_view::<u8, 1>(space, "no values", [0])?;
+    carry::<false, HAS_SEGMENTS, _, _>(space, keys, none.view_mut(), request)
+}
+
+fn with_values<const HAS_SEGMENTS: bool, K: Element + RadixKey, V: Element>(
+    space: &Space,
+    keys: ViewMut<'_, K, 1>,
+    values: ViewMut<'_, V, 1>,
+    request: Request<'_>,
+) -> Result<()> {
+    fits(space, &values, keys.len())?;
+    if const { size_of::<V>() <= WIDEST_CARRIED } {
+        carry::<true, HAS_SEGMENTS, _, _>(space, keys, values, request)
+    } else {
         let mut origins = new_view(space, "origins", values.extents())?;
         let before = copied(space, values.view(), 0..values.len())?;
-        carry_indices(space, keys, origins.view_mut(), bits)?;
+        with_indices::<HAS_SEGMENTS, _>(space, keys, origins.view_mut(), request)?;
         gather(space, values, &before, &origins)
-    })
+    }
 }
 
-/// Writes the indices of the keys, in the order that sorts them.
-#[track_caller]
-pub fn argsort<'o, 'k, K: Element + RadixKey>(
-    space: &Space,
-    indices: impl Into<ViewMut<'o, usize, 1>>,
-    keys: impl Into<ViewRef<'k, K, 1>>,
-    order: impl Into<RadixOrder>,
-) -> Result<()> {
-    let (indices, keys) = (indices.into(), keys.into());
-    for_caller(|| {
-        let bits = Bits::of::<K>(order.into())?;
-        fits(space, &indices, keys.len())?;
-        carry_indices(space, copied(space, keys, 0..keys.len())?.view_mut(), indices, bits)
-    })
-}
-
-/// Sorts the items by the key that a function gives, which it calls once for each.
-#[track_caller]
-pub fn sort_by_key<'i, T: Element, K: Element + RadixKey>(
-    space: &Space,
-    items: impl Into<ViewMut<'i, T, 1>>,
-    key_of: impl Function<T, K>,
-    order: impl Into<RadixOrder>,
-) -> Result<()> {
-    let items = items.into();
-    for_caller(|| {
-        let mut keys = new_view(space, "keys", items.extents())?;
-        map(space, &mut keys, &items, key_of)?;
-        sort_pairs(space, &mut keys, items, order)
-    })
-}
-
-fn carry_indices<K: Element + RadixKey>(
+fn with_indices<const HAS_SEGMENTS: bool, K: Element + RadixKey>(
     space: &Space,
     keys: ViewMut<'_, K, 1>,
     mut indices: ViewMut<'_, usize, 1>,
-    bits: Bits,
+    request: Request<'_>,
 ) -> Result<()> {
     parallel_for!("number", space, 0..indices.len(), each(&mut indices), |i, index| *index = i)?;
-    carry::<true, _, _>(space, keys, indices, bits)
+    carry::<true, HAS_SEGMENTS, _, _>(space, keys, indices, request)
 }
 
 /// What is sorted. Without `HAS_VALUES` the view of values is empty.
@@ -143,28 +174,36 @@ struct Columns<'k, 'v, K, V> {
 }
 
 impl<K: Element, V: Element> Columns<'_, '_, K, V> {
-    fn spare(&self, space: &Space) -> Result<(View<K, 1>, View<V, 1>)> {
+    fn spare(&self, space: &Space, rows: usize) -> Result<(View<K, 1>, View<V, 1>)> {
         Ok((
-            new_view(space, "spare keys", self.keys.extents())?,
-            new_view(space, "spare values", self.values.extents())?,
+            new_view(space, "spare keys", [rows])?,
+            new_view(space, "spare values", [rows.min(self.values.len())])?,
         ))
+    }
+
+    fn reborrow(&mut self) -> Columns<'_, '_, K, V> {
+        Columns { keys: self.keys.view_mut(), values: self.values.view_mut() }
     }
 }
 
-fn carry<const HAS_VALUES: bool, K: Element + RadixKey, V: Element>(
+fn carry<const HAS_VALUES: bool, const HAS_SEGMENTS: bool, K: Element + RadixKey, V: Element>(
     space: &Space,
     keys: ViewMut<'_, K, 1>,
     values: ViewMut<'_, V, 1>,
-    bits: Bits,
+    request: Request<'_>,
 ) -> Result<()> {
     fits(space, &keys, keys.len())?;
-    if keys.len() < 2 || bits.start == bits.end {
+    let offsets = match request.segments {
+        Some(segments) => segments.offsets_into(space, keys.view())?,
+        None => new_view(space, "no offsets", [0])?,
+    };
+    if keys.len() < 2 || request.bits.start == request.bits.end {
         return Ok(());
     }
     let home = Columns { keys, values };
     if space.wants_gpu_kernels() {
-        device::sort::<HAS_VALUES, _, _>(space, home, bits)
+        device::sort::<HAS_VALUES, HAS_SEGMENTS, _, _>(space, home, offsets.view(), &request)
     } else {
-        host::sort::<HAS_VALUES, _, _>(space, home, bits)
+        host::sort::<HAS_VALUES, _, _>(space, home, offsets.view(), &request)
     }
 }

@@ -1,6 +1,6 @@
 //! Blocks, branches and loops.
 
-use super::{Flow, Lowering, Operand, Stop, Storage};
+use super::{Flow, Lowering, Operand, Stop, Storage, literal};
 use crate::kernel::{
     KernelType, Ty,
     tree::{Arm, Expr, Pattern, Sequence},
@@ -144,14 +144,14 @@ impl Lowering<'_> {
 
     fn if_else(&mut self, test: &Expr, then: &Expr, otherwise: Option<&Expr>) -> Flow {
         let test = self.place(test)?;
-        // What a constant rules out needs neither its checks nor its shared memory.
-        if otherwise.is_none() && test.code == "false" {
-            return Ok(Operand::unit());
-        }
         let mut result = otherwise.is_none().then(Operand::unit);
-        for (head, branch) in
-            [(format!("if ({})", test.code), Some(then)), ("else".to_owned(), otherwise)]
-        {
+        // What a constant rules out needs neither its checks nor its shared memory.
+        let branches = match &test.code[..] {
+            "true" => [(String::new(), Some(then)), (String::new(), None)],
+            "false" => [(String::new(), None), (String::new(), otherwise)],
+            test => [(format!("if ({test})"), Some(then)), ("else".to_owned(), otherwise)],
+        };
+        for (head, branch) in branches {
             let Some(branch) = branch else { continue };
             self.braced(&head, |this| {
                 let value = this.place(branch)?;
@@ -188,6 +188,7 @@ impl Lowering<'_> {
 
     fn round(&mut self, target: usize, body: &Expr) -> Flow<()> {
         self.weight += LOOP_WEIGHT;
+        self.has_loops = true;
         self.braced("", |this| this.place(body))?;
         if let Some(label) = self.joins.get_mut(&target).and_then(|join| join.next_round.take()) {
             self.line(label + ":;");
@@ -204,35 +205,33 @@ impl Lowering<'_> {
     ) -> Flow {
         let counter = self.fresh("counter");
         let mut rounds = None;
-        let (head, counter_ty, array) = if let Sequence::Range { bounds, inclusive: false } =
-            sequence
-        {
-            let (start, end) = (self.value(&bounds[0])?, self.value(&bounds[1])?);
-            let ty = self.module.ty(&start.ty);
-            let known = |bound: &Operand| -> Option<usize> {
-                bound.code.strip_prefix(&format!("{ty}("))?.strip_suffix(')')?.parse().ok()
+        let (head, counter_ty, array) =
+            if let Sequence::Range { bounds, inclusive: false } = sequence {
+                let (start, end) = (self.value(&bounds[0])?, self.value(&bounds[1])?);
+                let ty = self.module.ty(&start.ty);
+                rounds = literal(&end.code)
+                    .zip(literal(&start.code))
+                    .and_then(|(end, start)| end.checked_sub(start));
+                (
+                    format!(
+                        "for ({ty} {counter} = {}; {counter} < {}; ++{counter})",
+                        start.code, end.code
+                    ),
+                    start.ty,
+                    None,
+                )
+            } else {
+                let steps = self.fresh("steps");
+                let (counter_ty, array) = self.steps(&steps, sequence)?;
+                (
+                    format!(
+                        "for ({} {counter}; {steps}.next({counter});)",
+                        self.module.ty(&counter_ty)
+                    ),
+                    counter_ty,
+                    array,
+                )
             };
-            rounds = known(&end).zip(known(&start)).and_then(|(end, start)| end.checked_sub(start));
-            (
-                format!(
-                    "for ({ty} {counter} = {}; {counter} < {}; ++{counter})",
-                    start.code, end.code
-                ),
-                start.ty,
-                None,
-            )
-        } else {
-            let steps = self.fresh("steps");
-            let (counter_ty, array) = self.steps(&steps, sequence)?;
-            (
-                format!(
-                    "for ({} {counter}; {steps}.next({counter});)",
-                    self.module.ty(&counter_ty)
-                ),
-                counter_ty,
-                array,
-            )
-        };
 
         let (position, weight) = (self.statements.len(), self.weight);
         self.braced(&head, |this| {

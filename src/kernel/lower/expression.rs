@@ -127,6 +127,7 @@ impl Lowering<'_> {
         let result = self.compute(&callee.output, call + ")");
         self.weight = self.weight.saturating_add(callee.weight);
         self.has_effects |= callee.has_effects;
+        self.has_loops |= callee.has_loops;
         if callee.can_fail {
             self.can_fail = true;
             self.leave_if("context.failed");

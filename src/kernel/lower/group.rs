@@ -16,6 +16,7 @@ pub const SHARED_BORROW: &str =
 pub(super) struct Members {
     pub can_fail: bool,
     pub has_effects: bool,
+    pub has_loops: bool,
 }
 
 impl Lowering<'_> {
@@ -72,12 +73,18 @@ impl Lowering<'_> {
         members: &mut Members,
         lower: impl FnOnce(&mut Self) -> Flow<String>,
     ) -> Flow<String> {
-        let outer = (mem::take(&mut self.can_fail), mem::take(&mut self.has_effects));
+        let outer = (
+            mem::take(&mut self.can_fail),
+            mem::take(&mut self.has_effects),
+            mem::take(&mut self.has_loops),
+        );
         let code = lower(self);
         members.can_fail |= self.can_fail;
         members.has_effects |= self.has_effects;
+        members.has_loops |= self.has_loops;
         self.can_fail |= outer.0;
         self.has_effects |= outer.1;
+        self.has_loops |= outer.2;
         code
     }
 

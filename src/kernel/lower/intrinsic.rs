@@ -1,6 +1,6 @@
 //! Calls of built-in methods, and the conditions under which they fail.
 
-use super::{Flow, Lowering, Operand, Storage};
+use super::{Flow, Lowering, Operand, Storage, literal};
 use crate::kernel::{
     Ty,
     tree::{Expr, Fact},
@@ -110,6 +110,14 @@ const GUARDS: &[Guard] = &[
 impl Lowering<'_> {
     pub(super) fn guard(&mut self, namespace: &str, method: &str, operands: &[&str], line: u32) {
         let checks_overflow = self.checks_overflow;
+        // A check that cannot fail would still cost a team a barrier.
+        let divides = method.contains("div") || method.contains("rem");
+        if namespace == "integer"
+            && divides
+            && literal(operands[1]).is_some_and(|divisor| divisor > 0)
+        {
+            return;
+        }
         let applies = |guard: &&Guard| {
             guard.namespace == namespace
                 && guard.methods.contains(&method)

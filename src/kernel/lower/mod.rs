@@ -104,6 +104,7 @@ struct Lowering<'a> {
     names: usize,
     can_fail: bool,
     has_effects: bool,
+    has_loops: bool,
     weight: usize,
 }
 
@@ -126,6 +127,7 @@ pub fn function(
         names: 0,
         can_fail: false,
         has_effects: false,
+        has_loops: false,
         weight: 0,
     };
 
@@ -143,13 +145,15 @@ pub fn function(
         lowering.line("return {};");
     }
 
-    let Lowering { declarations, statements, can_fail, has_effects, weight, .. } = lowering;
+    let Lowering { declarations, statements, can_fail, has_effects, has_loops, weight, .. } =
+        lowering;
     let emitted = Emitted {
         name: String::new(),
         parameters,
         output: function.output.clone(),
         can_fail,
         has_effects,
+        has_loops,
         weight,
     };
     Ok(Lowered { signature, body: declarations + &statements, emitted })
@@ -263,4 +267,11 @@ impl Lowering<'_> {
         let message = format!("`{}` in {}: a kernel cannot use {what}", syntax.name, syntax.file);
         Err(Error::unplaced(ErrorKind::Compile, message).into())
     }
+}
+
+/// The number that `code` is, if it is an integer constant and not negative.
+fn literal(code: &str) -> Option<usize> {
+    let (ty, number) = code.strip_suffix(')')?.split_once('(')?;
+    let width = ty.strip_prefix(['u', 'i'])?;
+    (width == "size" || width.parse::<u8>().is_ok()).then(|| number.parse().ok())?
 }

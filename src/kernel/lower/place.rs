@@ -1,6 +1,6 @@
 //! Places, and the references and copies that are taken from them.
 
-use super::{Flow, Lowering, Operand, Storage};
+use super::{Flow, Lowering, Operand, Storage, literal};
 use crate::kernel::{
     Ty,
     check::Failure,
@@ -135,8 +135,9 @@ impl Lowering<'_> {
             Ty::View(element, _, false) => (Failure::ViewIndex, element, Storage::Changing),
             _ => return self.unsupported("an `Index` impl"),
         };
+        let is_inside = matches!((&base.ty, literal(&subscript.code)), (Ty::Array(_, length), Some(index)) if index < *length);
         let (base, subscript) = (&base.code, &subscript.code);
-        if let Some(line) = line {
+        if let Some(line) = line.filter(|_| !is_inside) {
             let check = self.check(line, failure);
             self.leave_if(&format!("!context.in_bounds({check}, {base}, {subscript})"));
         }

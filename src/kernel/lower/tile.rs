@@ -13,8 +13,9 @@ fn header(method: &str) -> &'static str {
         "arranged" | "inverse" | "is_permutation" | "scatter_items" | "gather_items"
         | "map_with_previous" | "map_with_next" => "tile_exchange",
         "reduce" | "scan_from" | "scan_between" | "ballot" | "count_items" => "tile_fold",
-        "merge_sorted" => "tile_merge_sort",
+        "merge_sorted" | "merge_sorted_or_none" | "merged_or_none" => "tile_merge_sort",
         "rank_digits" | "rank_digits_into" => "tile_rank",
+        "sorted_by_fractions" => "tile_spread",
         _ => "tile",
     }
 }
@@ -33,10 +34,25 @@ fn workspace_bytes(method: &str, tile: (&Ty, TileShape), output: &Ty, bits: Opti
     };
     match (method, output, bits) {
         ("arranged", Ty::Tile(_, to), _) if shape.items == 1 || *to == shape => 0,
-        ("arranged" | "scatter_items" | "gather_items" | "merge_sorted", ..) => {
-            staged(shape, item_bytes)
+        ("scatter_items" | "gather_items", ..)
+            if shape.arrangement != "Blocked" && shape.items > 1 =>
+        {
+            shape.threads * shape.items * item_bytes
         }
+        (
+            "arranged"
+            | "scatter_items"
+            | "gather_items"
+            | "merge_sorted"
+            | "merge_sorted_or_none"
+            | "merged_or_none",
+            ..,
+        ) => staged(shape, item_bytes),
         ("inverse", Ty::Tile(_, to), _) => staged(*to, item_bytes),
+        ("sorted_by_fractions", ..) => {
+            let (vectors, pairs) = (shape.items.div_ceil(4) | 1, (shape.items / 2 + 1) | 1);
+            shape.threads * (16 * vectors).max(2 * pairs * item_bytes)
+        }
         ("is_permutation", ..) => 4 * (shape.threads * shape.items).div_ceil(32),
         (.., Some(bits)) => {
             let (threads, counter_bytes) = (shape.threads.next_multiple_of(WIDEST_WARP), 2 << bits);
@@ -65,6 +81,8 @@ fn buffer_bytes(method: &str, (item, shape): (&Ty, TileShape), output: &Ty) -> O
     Some(match (method, output) {
         ("map_with_previous" | "map_with_next", _) => (threads + 2) * bytes(item),
         ("scan_from" | "scan_between", Ty::Tile(prefix, _)) => scanning(bytes(prefix).div_ceil(2)),
+        ("merge_sorted_or_none" | "merged_or_none", _) => (threads + 2) * size_of::<u32>(),
+        ("sorted_by_fractions", _) => warps * size_of::<u32>(),
         ("reduce", _) => warps * bytes(output),
         ("item_at" | "rank_digits" | "rank_digits_into", _) => 2 * warps * bytes(item),
         _ => return None,
@@ -114,6 +132,10 @@ impl Lowering<'_> {
             });
         }
 
+        if matches!(name, "map" | "zip_map") {
+            let is_harmless = !(members.can_fail || members.has_effects || members.has_loops);
+            parameters.push(is_harmless.to_string());
+        }
         let call = format!("tile::{name}<{}>({})", parameters.join(", "), codes.join(", "));
         let result = self.compute(&fact.ty, call);
         if members.has_effects {

@@ -7,7 +7,7 @@ use std::{
 
 use sokko_macros::intrinsics;
 
-use super::handle::{Cells, handle};
+use super::handle::{Cells, Reader, handle};
 use crate::{
     kernel::{Element, Primitive, methods::built_in},
     parallel::{
@@ -47,6 +47,7 @@ pub fn unchecked<'a, T: Element, const R: usize>(
 pub struct Scatterer<'a, T, const R: usize>(Cells<'a, T, R>);
 
 /// A view with no checks at all.
+#[derive(Clone, Copy)]
 pub struct UncheckedWriter<'a, T, const R: usize>(Cells<'a, T, R>);
 
 impl<T: Primitive, const R: usize> Scatterer<'_, T, R> {
@@ -69,6 +70,13 @@ impl<T: Primitive, const R: usize> Scatterer<'_, T, R> {
 }
 
 impl<T: Element, const R: usize> UncheckedWriter<'_, T, R> {
+    /// # Safety
+    /// No index of the launch writes an element while it is read.
+    #[inline(always)]
+    pub(crate) unsafe fn reader(&self) -> Reader<'_, T, R> {
+        Reader(self.0)
+    }
+
     /// Reads the element at `index`.
     ///
     /// # Safety
@@ -98,6 +106,7 @@ built_in!(['a, T, const R: usize] ScattererMethods<T, R> => Scatterer<'a, T, R>)
 
 #[intrinsics]
 pub trait UncheckedMethods<T, const R: usize> {
+    fn reader(&self) -> Reader<'_, T, R>;
     fn read_unchecked(&self, index: impl Subscript<R>) -> T;
     fn write_unchecked(&self, index: impl Subscript<R>, value: T);
 }

@@ -19,6 +19,7 @@ const NONE: usize = usize::MAX;
 pub struct Segments {
     offsets: Arc<View<usize, 1>>,
     span: Range<usize>,
+    longest: usize,
 }
 
 /// The numbers below some length, each once.
@@ -47,14 +48,14 @@ impl Segments {
                 format!("the offsets {label:?} need at least one element"),
             ));
         }
-        let (first_fall, (start, end)) = parallel_reduce!(
+        let (first_fall, (start, end), longest) = parallel_reduce!(
             "check segments",
             offsets.allocation().space(),
             0..offsets.len(),
-            (Min, MinMax),
+            (Min, MinMax, Max),
             |i| {
-                let offset = offsets[i];
-                (if i > 0 && offset < offsets[i - 1] { i } else { NONE }, offset)
+                let (before, offset) = (offsets[i.saturating_sub(1)], offsets[i]);
+                (if offset < before { i } else { NONE }, offset, offset.saturating_sub(before))
             }
         )?;
         if first_fall != NONE {
@@ -63,7 +64,7 @@ impl Segments {
                 format!("the offsets {label:?} decrease at index {first_fall}"),
             ));
         }
-        Ok(Self { offsets: Arc::new(offsets), span: start..end })
+        Ok(Self { offsets: Arc::new(offsets), span: start..end, longest })
     }
 
     /// The number of segments.
@@ -74,6 +75,10 @@ impl Segments {
     /// The offsets, for a kernel to read.
     pub fn offsets(&self) -> &View<usize, 1> {
         &self.offsets
+    }
+
+    pub(crate) fn longest(&self) -> usize {
+        self.longest
     }
 
     /// From the first offset to the last.

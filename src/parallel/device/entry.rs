@@ -49,15 +49,16 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     let fused_weight: usize = stages.iter().map(|stage| stage.weight).sum();
     let unrolled = bodies.iter().all(|body| body.weight + fused_weight <= LIGHT_BODY);
     // Such a launch takes the driver a fifth less time.
-    entry.may_start_early = unrolled && plan.is_small();
+    let resident = plan.launch.bounds.resident_teams;
+    entry.may_start_early = (unrolled && plan.is_small()) || resident > 0;
     if entry.may_start_early {
         entry.line("admit_next_kernel();".to_owned());
     }
+    // A plain `for` waits only once it has found its index.
+    if entry.may_start_early && (plan.program.pattern == Pattern::Reduce || resident > 0) {
+        entry.line("await_earlier_kernels();".to_owned());
+    }
     if plan.program.pattern == Pattern::Reduce {
-        // A `for` waits only once it has found its index.
-        if entry.may_start_early {
-            entry.line("await_earlier_kernels();".to_owned());
-        }
         entry.line("const u32 ticket = take_ticket(results);".to_owned());
     }
     let mut items: Vec<_> =
@@ -166,9 +167,16 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
             );
             let consume = call(&bodies[1], Some(prefix));
             entry.line(format!("auto consume = [&]({index}, {output} exclusive, {output} inclusive) SOKKO_INLINED {{ {consume}; }};"));
-            entry.line(format!(
-                "scan<{items}, {unrolled}>(range, identity, body, combine, consume);"
-            ));
+            let scan = match plan
+                .program
+                .reduction
+                .as_ref()
+                .and_then(|reduction| reduction.combined_bytes)
+            {
+                Some(bytes) => format!("scan_carrying<{items}, {bytes}>"),
+                None => format!("scan_whole<{items}, {unrolled}>"),
+            };
+            entry.line(format!("{scan}(range, identity, body, combine, consume);"));
             ("scan", format!("Scan<{output}>"))
         }
     };
@@ -193,9 +201,13 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .chain(&needs.headers)
         .map(|header| format!("#include \"{header}.hpp\"\n"))
         .collect();
+    let bounds = match resident {
+        0 => "__launch_bounds__(BLOCK_THREADS)".to_owned(),
+        _ => format!("SOKKO_RESIDENT({resident})"),
+    };
     let code = format!(
         "{settings}{includes}\nnamespace sokko {{\n\n{definitions}\
-         extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) {name}(\n    Control control,\n    {range} range{parameters}) {{\n  \
+         extern \"C\" __global__ void {bounds} {name}(\n    Control control,\n    {range} range{parameters}) {{\n  \
          Context context{{control, false}};\n{statements}{epilogue}}}\n\n}}  // namespace sokko\n"
     );
     Ok(Generated {

@@ -92,6 +92,8 @@ pub struct Reduction<'a> {
     /// `identity`, `single` and `combine`.
     pub methods: [Callee; 3],
     pub output_bytes: usize,
+    /// If a scan need not pass the rest of the output on.
+    pub combined_bytes: Option<usize>,
     pub target: Target<'a>,
 }
 

@@ -52,7 +52,13 @@ impl<'a> Plan<'a> {
                 (Skeleton::Teams(league), blocks)
             }
             (Pattern::Scan, Some(reduction)) => {
-                let items = scan_items(launch.count, reduction.output_bytes, device);
+                // The combined part is in shared memory, and the rest in registers.
+                let combined = reduction.combined_bytes.unwrap_or(0);
+                let items = scan_items(
+                    launch.count,
+                    combined.max(reduction.output_bytes - combined),
+                    device,
+                );
                 (Skeleton::Scan { items }, launch.count.div_ceil(items * BLOCK_THREADS))
             }
             (Pattern::Reduce, _) if launch.bounds.rank == 1 => {
@@ -187,7 +193,11 @@ impl<'a> Plan<'a> {
             Skeleton::Tiles(tiling) => key.extend(tiling.choices()),
             Skeleton::Line(_) => {}
             Skeleton::Teams(league) => {
-                key.extend([league.team_threads, league.has_rounds.into()]);
+                key.extend([
+                    league.team_threads,
+                    league.has_rounds.into(),
+                    self.launch.bounds.resident_teams,
+                ]);
                 for (operand, place) in self.launch.operands.iter().zip(&league.places) {
                     let (Operand::Scratch(scratch), Some(place)) = (operand, place) else {
                         continue;
@@ -226,7 +236,7 @@ fn scan_items(count: usize, value_bytes: usize, device: &Properties) -> usize {
     const MOST_ITEMS: usize = 43;
     const FEW_ITEMS: usize = 7;
 
-    let most = (TILE_BYTES / BLOCK_THREADS / value_bytes).min(MOST_ITEMS);
+    let most = (TILE_BYTES / BLOCK_THREADS / value_bytes).clamp(1, MOST_ITEMS);
     let fills_device = count >= most * BLOCK_THREADS * RESIDENT_BLOCKS * device.multiprocessors / 4;
     (if fills_device { most } else { most.min(FEW_ITEMS) } - 1) | 1
 }

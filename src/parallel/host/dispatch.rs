@@ -10,12 +10,16 @@ use crate::parallel::operand::unit;
 /// The work of a launch on a span of its units. `run` must be `#[inline(always)]`.
 pub trait Loop: Sync {
     const RANK: usize;
+    /// Whether its speed is worth compiling it several times.
+    const IS_HOT: bool = true;
 
     fn run<const UNIT: u8>(&self, worker: &Worker, units: Range<usize>);
 }
 
 pub fn dispatch<L: Loop>(work: &L, unit: u8, worker: &Worker, units: Range<usize>) {
-    if unit == unit::NONE {
+    if const { !L::IS_HOT } {
+        work.run::<{ unit::NONE }>(worker, units);
+    } else if unit == unit::NONE {
         work.run::<{ unit::NONE }>(worker, units);
     } else if const { L::RANK > 1 } && unit == unit::FIRST {
         vectorised::<L, { unit::FIRST }>(work, worker, units);

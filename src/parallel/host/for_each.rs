@@ -1,26 +1,30 @@
 //! `parallel_for!` on the CPU.
 
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
 use super::{
     Plan, Worker,
     dispatch::{Loop, dispatch},
     schedule::{self, Job},
 };
-use crate::{error::Result, parallel::operand::Argument};
+use crate::{
+    error::Result,
+    parallel::{Policy, operand::Argument},
+};
 
-struct ForEach<'a, const R: usize, A, Body> {
+struct ForEach<'a, const R: usize, P, A, Body> {
     plan: &'a Plan<'a>,
     arguments: &'a A,
     body: Body,
+    policy: PhantomData<fn(P)>,
 }
 
-pub fn for_each<const R: usize, A: Argument<R>>(
+pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
     plan: &Plan<'_>,
     arguments: &A,
     body: impl Fn([usize; R], A::Item) + Sync,
 ) -> Result<()> {
-    let work = ForEach { plan, arguments, body };
+    let work = ForEach { plan, arguments, body, policy: PhantomData::<fn(P)> };
     let run = |worker: &Worker, span| dispatch(&work, plan.unit, worker, span);
     schedule::run(
         plan,
@@ -28,10 +32,11 @@ pub fn for_each<const R: usize, A: Argument<R>>(
     )
 }
 
-impl<const R: usize, A: Argument<R>, Body: Fn([usize; R], A::Item) + Sync> Loop
-    for ForEach<'_, R, A, Body>
+impl<const R: usize, P: Policy<R>, A: Argument<R>, Body: Fn([usize; R], A::Item) + Sync> Loop
+    for ForEach<'_, R, P, A, Body>
 {
     const RANK: usize = R;
+    const IS_HOT: bool = P::RESIDENT_TEAMS == 0;
 
     #[inline(always)]
     fn run<const UNIT: u8>(&self, worker: &Worker, span: Range<usize>) {

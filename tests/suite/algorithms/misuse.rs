@@ -29,6 +29,9 @@ fn what_does_not_fit_is_refused_at_the_call_and_changes_nothing() -> Result<()> 
         refusal(histogram(space, &mut short, &reals, 0.0..)),
         refusal(histogram(space, &mut short, &reals, 0.0..f64::NAN)),
         refusal(histogram_with_edges(space, &mut short, &reals, &reals)),
+        refusal(sort_segments(space, &mut items, &long, Ascending)),
+        refusal(top_k(space, &mut items, &short, Ascending)),
+        refusal(merge(space, &mut short, &items, &items, Ascending)),
         refusal(reverse(&Graph::new(space), &mut items)),
     ];
     insta::assert_snapshot!(refusals.concat());

@@ -3,6 +3,7 @@
 mod filter;
 mod fold;
 mod histogram;
+mod merge;
 mod misuse;
 mod rearrange;
 mod search;

@@ -7,7 +7,7 @@ use super::{room, view};
 use crate::space;
 
 /// Random bits in the shapes that real keys have.
-const SHAPES: [fn(&mut Rng, u64) -> u64; 8] = [
+const SHAPES: [fn(&mut Rng, u64) -> u64; 10] = [
     |rng, _| rng.u64(..),
     |rng, _| rng.u64(..) >> rng.u32(..64),
     |rng, _| rng.u64(..5) * 0x0101_0000_0100_0001,
@@ -15,25 +15,36 @@ const SHAPES: [fn(&mut Rng, u64) -> u64; 8] = [
     |_, _| 77,
     |_, i| i * 3,
     |_, i| !(i / 2),
+    // Many ties, and ties in all bits but the last few.
+    |rng, _| rng.u64(..3000).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+    |rng, i| (i / 3).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ rng.u64(..4),
     // An outlier that no sample sees, among keys that tie in their highest bits.
     |rng, i| if i == 1001 { u64::MAX } else { rng.u64(..9) << 40 | rng.u64(..1 << 12) },
 ];
 
-/// Lengths within a tile, of several, and on the CPU past one bucket.
+/// Where each key, or each kernel, takes long.
+fn is_simulated(space: &Space) -> bool {
+    space.to_string().starts_with("hip") || std::env::var_os("SOKKO_COMPILE_FOR").is_some()
+}
+
+/// Lengths within a tile, of several, and of as many levels as the space has time for.
 fn on_each_shape(check: impl Fn(&Space, Vec<u64>) -> Result<()>) -> Result<()> {
+    on_each_shape_up_to(if is_simulated(&space()) { 9001 } else { many() }, check)
+}
+
+/// Enough for one level of a GPU's sort, or for two.
+fn many() -> usize {
+    if is_simulated(&space()) || cfg!(debug_assertions) { 70_001 } else { 1_500_001 }
+}
+
+fn on_each_shape_up_to(
+    longest: usize,
+    check: impl Fn(&Space, Vec<u64>) -> Result<()>,
+) -> Result<()> {
     let space = space();
-    let is_simulated =
-        space.to_string().starts_with("hip") || std::env::var_os("SOKKO_COMPILE_FOR").is_some();
-    let longest = if is_simulated {
-        11_111
-    } else if cfg!(debug_assertions) {
-        70_001
-    } else {
-        1_500_001
-    };
     let mut rng = Rng::with_seed(3);
     for (number, shape) in SHAPES.into_iter().enumerate() {
-        for length in [number, 256 + number, longest] {
+        for length in [number, 256 + number, 4090 + number, longest] {
             check(&space, (0..length as u64).map(|i| shape(&mut rng, i)).collect())?;
         }
     }
@@ -122,6 +133,109 @@ fn values_of_any_size_keep_their_order() -> Result<()> {
         assert!(items.to_vec()?.into_iter().eq(expected.into_iter().map(wide)));
         Ok(())
     })
+}
+
+#[test]
+fn plain_floats_and_their_top_k() -> Result<()> {
+    on_each_shape_up_to(many(), |space, bits| {
+        let mut keys = Vec::from_iter(bits.into_iter().map(f64::from_bits));
+        let (mut sorted, mut first) = (view(space, &keys), room(space, keys.len() / 7));
+        top_k(space, &mut first, &sorted, Descending)?;
+        sort(space, &mut sorted, Descending)?;
+        keys.sort_by(|left, right| right.total_cmp(left));
+        for (found, length) in [(sorted, keys.len()), (first, keys.len() / 7)] {
+            assert!(
+                found
+                    .to_vec()?
+                    .into_iter()
+                    .map(f64::to_bits)
+                    .eq(keys[..length].iter().map(|key| key.to_bits()))
+            );
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn plain_keys_that_need_two_levels() -> Result<()> {
+    let mut rng = Rng::with_seed(5);
+    let keys = (0..1_200_000).map(|_| f64::from_bits(rng.u64(..1 << 62)));
+    assert_sorts(&space(), keys.collect(), Descending, |key| !key.to_bits(), |key| key.to_bits().into())
+}
+
+#[test]
+fn bins_and_the_indices_of_the_top_k() -> Result<()> {
+    on_each_shape_up_to(many(), |space, bits| {
+        let keys = Vec::from_iter(bits.iter().map(|bits| (bits ^ bits >> 32) as u32));
+        let (given, mut order) = (view(space, &keys), Vec::from_iter(0..keys.len()));
+
+        let (mut indices, mut offsets) = (room(space, keys.len()), room(space, 901));
+        bin_sort(space, &mut indices, &mut offsets, &given, function!(|key: u32| key % 1000))?;
+        let bin = |index: &usize| (keys[*index] % 1000).min(900);
+        order.sort_by_key(bin);
+        assert!(indices.to_vec()? == order);
+        assert!(
+            offsets
+                .to_vec()?
+                .into_iter()
+                .eq((0..=900).map(|end| order.partition_point(|index| bin(index) < end)))
+        );
+
+        let mut first = room(space, keys.len().min(100));
+        arg_top_k(space, &mut first, &given, Ascending)?;
+        order.sort_by_key(|index| (keys[*index], *index));
+        assert_eq!(first.to_vec()?, order[..first.len()]);
+        Ok(())
+    })
+}
+
+#[test]
+fn segments_of_any_lengths_are_sorted_apart() -> Result<()> {
+    on_each_shape_up_to(many(), |space, keys| {
+        // Some keys lie before the first segment and after the last.
+        let (mut rng, end) = (Rng::with_seed(keys.len() as u64), keys.len() * 99 / 100);
+        let mut offsets = vec![end.min(3)];
+        while let Some(last) = offsets.last().copied().filter(|last| *last < end) {
+            let (count, longest) = [(500, 3), (20, 300), (1, 9000), (1, end / 2)][rng.usize(..4)];
+            offsets.extend((0..count).scan(last, |offset, _| {
+                *offset = end.min(*offset + rng.usize(..=longest));
+                Some(*offset)
+            }));
+        }
+        let segments = Segments::new(view(space, &offsets))?;
+        let mut order = Vec::from_iter(0..keys.len() as u32);
+        let (mut sorted, mut origins) = (view(space, &keys), view(space, &order));
+        sort_segment_pairs(space, &mut sorted, &mut origins, &segments, Descending)?;
+        offsets
+            .windows(2)
+            .for_each(|ends| order[ends[0]..ends[1]].sort_by_key(|index| !keys[*index as usize]));
+        assert!(origins.to_vec()? == order);
+        assert!(sorted.to_vec()?.into_iter().eq(order.iter().map(|index| keys[*index as usize])));
+        if is_simulated(space) {
+            return Ok(());
+        }
+
+        let mut narrow = Vec::from_iter(keys.iter().map(|key| (key ^ key >> 32) as u32));
+        let mut sorted = view(space, &narrow);
+        sort_segments(space, &mut sorted, &segments, Ascending)?;
+        offsets.windows(2).for_each(|ends| narrow[ends[0]..ends[1]].sort_unstable());
+        assert!(sorted.to_vec()? == narrow);
+        Ok(())
+    })
+}
+
+/// Long enough for the second level to be counted with the first.
+#[test]
+#[ignore = "too long for the stand-in"]
+fn gpu_previews_plain_keys() -> Result<()> {
+    let (space, mut rng) = (space(), Rng::with_seed(4));
+    for shape in SHAPES {
+        // Even in the top bits, whatever the shape of the rest.
+        let keys =
+            (0..9_000_001).map(|i| (rng.u32(..) << 22 | shape(&mut rng, i) as u32 >> 10) as i32);
+        assert_sorts(&space, keys.collect(), Ascending, |key| *key, |key| *key as u128)?;
+    }
+    Ok(())
 }
 
 /// Each split takes off only one of these keys.

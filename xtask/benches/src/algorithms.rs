@@ -10,7 +10,7 @@ use crate::{
 /// The keys of a sort on the CPU.
 pub const CPU_KEYS: usize = 1 << 24;
 
-fn tabulated<T: Element>(
+pub fn tabulated<T: Element>(
     space: &Space,
     length: usize,
     item_at: impl Function<usize, T>,
@@ -25,7 +25,10 @@ fn random_words(space: &Space, length: usize) -> Result<View<u32, 1>> {
 }
 
 /// Weighs each item by its index.
-fn checksum<T: Element + RadixKey>(space: &Space, items: ViewRef<'_, T, 1>) -> Result<Option<u64>> {
+pub fn checksum<T: Element + RadixKey>(
+    space: &Space,
+    items: ViewRef<'_, T, 1>,
+) -> Result<Option<u64>> {
     let halves = parallel_reduce!(space, 0..items.len(), Sum, |i| {
         u64::from(items[i].bits_from(0).wrapping_mul(2 * i as u32 + 1))
     });
@@ -40,7 +43,7 @@ struct Sorting<K> {
     values: View<u32, 1>,
 }
 
-fn sorting<K: Element + RadixKey>(space: &Space, input: View<K, 1>, has_values: bool) -> Built {
+pub fn sorting<K: Element + RadixKey>(space: &Space, input: View<K, 1>, has_values: bool) -> Built {
     let (keys, values) = (
         input.to_space(space)?,
         View::zeros(space, "values", [input.len() * usize::from(has_values)])?,
@@ -103,60 +106,61 @@ pub fn sort_normal(space: &Space) -> Built {
     sorting(space, tabulated(space, many(space), normal)?, false)
 }
 
-/// Each power of two is about as likely, as under Zipf's law.
-pub fn sort_skewed(space: &Space) -> Built {
-    sorting(
-        space,
-        tabulated(
-            space,
-            many(space),
-            function!(|i| random_bits(i) as u32 >> (random_bits(i) >> 59)),
-        )?,
-        false,
-    )
-}
-
 /// A space, the results, the items, and what else an algorithm takes.
 type Words<Extra> = (Space, View<u32, 1>, View<u32, 1>, Extra);
 
 /// Runs an algorithm from random words to others, whose checksum is all that is checked.
 fn words_to_words<Extra: 'static>(
     space: &Space,
-    [items, results, bytes]: [usize; 3],
+    [items, results]: [usize; 2],
     extra: Extra,
     run: fn(&Space, &mut Words<Extra>) -> Result<()>,
-) -> Built {
+) -> Result<Case<Words<Extra>>> {
     let data =
         (space.clone(), View::zeros(space, "out", [results])?, random_words(space, items)?, extra);
     let is_written = |space: &Space, (_, out, ..): &Words<Extra>| {
         any(space, out, function!(|word| word != 0))?.value()
     };
     let checksum = |(space, out, ..): &Words<Extra>| checksum(space, out.view());
-    Case { checksum, ..case(space, data, run, is_written) }.moving(bytes)
+    Ok(Case { checksum, ..case(space, data, run, is_written) })
 }
 
 pub fn select_half(space: &Space) -> Built {
-    words_to_words(space, [1 << 28, 1 << 28, 6 << 28], (), |space, (_, out, items, ())| {
+    words_to_words(space, [1 << 28; 2], (), |space, (_, out, items, ())| {
         filter(space, out, &*items, function!(|word: u32| word % 2 == 1))
             .and_then(|_| space.fence())
-    })
+    })?
+    .moving(6 << 28)
 }
 
 pub fn even_bins<const BINS: usize>(space: &Space) -> Built {
-    words_to_words(space, [1 << 28, BINS, 4 << 28], (), |space, (_, counts, items, ())| {
+    words_to_words(space, [1 << 28, BINS], (), |space, (_, counts, items, ())| {
         histogram(space, counts, &*items, ..).and_then(|()| space.fence())
-    })
+    })?
+    .moving(4 << 28)
+}
+
+const SEGMENTED: usize = 1 << 26;
+
+fn segments_of(space: &Space, length: usize) -> Result<Segments> {
+    Segments::new(tabulated(space, SEGMENTED / length + 1, function!(|i: usize| i * length))?)
+}
+
+pub fn segmented_sort<const LENGTH: usize>(space: &Space) -> Built {
+    let segments = segments_of(space, LENGTH)?;
+    let case = words_to_words(space, [SEGMENTED; 2], segments, |space, (_, keys, _, segments)| {
+        sort_segments(space, keys, segments, Ascending).and_then(|()| space.fence())
+    })?;
+    let prepare = |(space, keys, items, _): &mut Words<_>| {
+        deep_copy(keys, &*items).and_then(|()| space.fence())
+    };
+    Case { prepare, ..case }.moving(8 * SEGMENTED)
 }
 
 pub fn segmented_reduce<const LENGTH: usize>(space: &Space) -> Built {
-    let (items, count) = (1 << 26, (1 << 26) / LENGTH);
-    let segments = Segments::new(tabulated(space, count + 1, function!(|i: usize| i * LENGTH))?)?;
-    words_to_words(
-        space,
-        [items, count, 4 * items + 12 * count],
-        segments,
-        |space, (_, totals, items, segments)| {
-            reduce_segments(space, totals, &*items, segments, Sum).and_then(|()| space.fence())
-        },
-    )
+    let (items, count, segments) = (SEGMENTED, SEGMENTED / LENGTH, segments_of(space, LENGTH)?);
+    words_to_words(space, [items, count], segments, |space, (_, totals, items, segments)| {
+        reduce_segments(space, totals, &*items, segments, Sum).and_then(|()| space.fence())
+    })?
+    .moving(4 * items + 12 * count)
 }

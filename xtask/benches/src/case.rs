@@ -70,7 +70,7 @@ impl<Data> Workload for Case<Data> {
 /// SplitMix64's output function, as in the peers.
 #[kernel]
 pub fn random_bits(position: usize) -> u64 {
-    let mut bits = (position as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut bits = (position as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     bits ^ bits >> 31

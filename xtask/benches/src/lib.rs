@@ -5,6 +5,7 @@ pub mod best_cpu;
 mod case;
 mod collectives;
 mod graphs;
+pub mod survey;
 pub mod timing;
 mod workloads;
 
@@ -65,8 +66,8 @@ pub const ROWS: &[Row] = &[
     cub("sort-pairs-u64", algorithms::sort_u64::<true>, 2.0),
     cub("sort-u32-1m", algorithms::sort_few::<{ 1 << 20 }>, 2.0),
     cub("sort-u32-64k", algorithms::sort_few::<{ 1 << 16 }>, 2.0),
-    cub("sort-u32-4k", algorithms::sort_few::<{ 1 << 12 }>, 1.0),
-    cub("sort-u32-skewed", algorithms::sort_skewed, 1.0),
+    cub("segmented-sort-256", algorithms::segmented_sort::<256>, 20.0),
+    cub("segmented-sort-2k", algorithms::segmented_sort::<2048>, 4.0),
     cub("segmented-reduce-32", algorithms::segmented_reduce::<32>, 15.0),
     cub("segmented-reduce-64k", algorithms::segmented_reduce::<{ 1 << 16 }>, 1.0),
     cub("histogram-256", algorithms::even_bins::<256>, 3.0),
@@ -106,3 +107,9 @@ pub const ROWS: &[Row] = &[
     cub("warp-ballot", collectives::warp_ballot, AS_FAST),
     cub("warp-merge-sort", collectives::warp_merge_sort, AS_FAST),
 ];
+
+/// The id of a row that is the worst of its members, on a GPU. None should be slower than CUB's.
+pub type Survey = (&'static str, fn() -> Vec<survey::Member>);
+
+pub const SURVEYS: [Survey; 2] =
+    [("sort-worst", survey::sorts), ("algorithms-worst", survey::others)];

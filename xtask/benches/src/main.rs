@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde::Serialize;
 use sokko::Space;
-use sokko_bench::{Bar, ROWS, best_cpu, copy, timing::median_micros};
+use sokko_bench::{Bar, ROWS, SURVEYS, best_cpu, copy, survey::Member, timing::median_micros};
 
 const PEERS: [&str; 3] = ["kokkos", "cub", "cuda-graph"];
 
@@ -35,9 +35,9 @@ impl Options {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Measured {
-    id: &'static str,
+    id: String,
     space: String,
     micros: f64,
     peers: BTreeMap<&'static str, f64>,
@@ -46,7 +46,7 @@ struct Measured {
 fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(
-        ROWS.iter().any(|row| options.wants(row.id)),
+        ROWS.iter().map(|row| row.id).chain(SURVEYS.map(|(id, _)| id)).any(|id| options.wants(id)),
         "no row's id contains {:?}",
         options.filter
     );
@@ -95,40 +95,85 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
 
         for peer in PEERS {
             peers.extend(
-                time_peer(&options.peers.join(format!("{peer}-{kind}")), row.id, checksum)?
-                    .map(|micros| (peer, micros)),
+                time_peer(&options.peers.join(format!("{peer}-{kind}")), &[(row.id, checksum)])?
+                    .first()
+                    .map(|micros| (peer, *micros)),
             );
         }
         if bar.0 == "best-cpu" {
             peers.extend(best_cpu::time(row.id).transpose()?.map(|micros| (bar.0, micros)));
         }
-        let measured = Measured { id: row.id, space: kind.clone(), micros, peers };
+        let measured = Measured { id: row.id.into(), space: kind.clone(), micros, peers };
         print_row(&measured, bar);
         results.push(measured);
+    }
+    for (id, members) in SURVEYS.into_iter().filter(|(id, _)| space.is_gpu() && options.wants(id)) {
+        let members = survey(space, &kind, members(), &options.peers)?;
+        members.iter().for_each(|member| print_row(member, ("cub", 1.0)));
+        let ratio =
+            |member: &&Measured| member.peers.get("cub").map_or(0.0, |cub| cub / member.micros);
+        let worst = members.iter().min_by(|left, right| ratio(left).total_cmp(&ratio(right)));
+        let worst = Measured { id: id.into(), ..worst.context("a survey has members")?.clone() };
+        print_row(&worst, ("cub", 1.0));
+        results.extend(members.into_iter().chain([worst]));
     }
     Ok(())
 }
 
-fn time_peer(program: &Path, id: &str, checksum: Option<u64>) -> Result<Option<f64>> {
+/// One process of the peer times them all.
+fn survey(space: &Space, kind: &str, members: Vec<Member>, peers: &Path) -> Result<Vec<Measured>> {
+    let (mut results, mut checked) = (Vec::new(), Vec::new());
+    for (id, build) in &members {
+        let mut workload = build(space)?;
+        let micros = median_micros(&mut *workload).with_context(|| id.clone())?;
+        results.push(Measured {
+            id: id.clone(),
+            space: kind.into(),
+            micros,
+            peers: BTreeMap::new(),
+        });
+        checked.push((&id[..], workload.checksum()?));
+    }
+    space.release_memory()?;
+    for (result, micros) in
+        results.iter_mut().zip(time_peer(&peers.join(format!("cub-{kind}")), &checked)?)
+    {
+        result.peers.insert("cub", micros);
+    }
+    Ok(results)
+}
+
+/// Gives a time for each id, or none. Each comes with the checksum that the peer must print.
+fn time_peer(program: &Path, rows: &[(&str, Option<u64>)]) -> Result<Vec<f64>> {
     if !program.exists() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     // The binding that Kokkos asks for.
     let output = Command::new(program)
-        .arg(id)
+        .args(rows.iter().map(|(id, _)| id))
         .envs([("OMP_PROC_BIND", "spread"), ("OMP_PLACES", "threads")])
         .output()?;
     ensure!(
         output.status.success(),
-        "{} {id} failed: {}",
+        "{} {} failed: {}",
         program.display(),
+        rows[0].0,
         String::from_utf8_lossy(&output.stderr)
     );
     let printed = String::from_utf8(output.stdout)?;
-    let Some(line) = printed.lines().next_back() else { return Ok(None) };
-    let (micros, theirs) = line.split_once(' ').unwrap_or((line, ""));
-    ensure!(theirs.parse().ok() == checksum, "{} has other results for {id}", program.display());
-    Ok(Some(micros.parse()?))
+    let lines = printed.lines().skip(printed.lines().count().saturating_sub(rows.len()));
+    lines
+        .zip(rows)
+        .map(|(line, (id, checksum))| {
+            let (micros, theirs) = line.split_once(' ').unwrap_or((line, ""));
+            ensure!(
+                theirs.parse().ok() == *checksum,
+                "{} has other results for {id}",
+                program.display()
+            );
+            Ok(micros.parse()?)
+        })
+        .collect()
 }
 
 fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {

@@ -1,0 +1,105 @@
+//! The sort of so few rows that launches take most of its time: batches of equal size, and one merge.
+
+use super::{
+    code::Coding,
+    finish::{sort_plain, sort_stably},
+    lists::Batch,
+    merge::place_of,
+};
+use crate::{
+    Result,
+    algorithms::sort::{Bits, Columns},
+    prelude::*,
+    team::gpu_teams,
+};
+
+/// Past this, the searches of the merge take longer than a level's launches.
+pub const MOST_BATCHES: usize = 17;
+
+pub fn sort<
+    const IS_PLAIN: bool,
+    const HAS_VALUES: bool,
+    const THREADS: usize,
+    const ITEMS: usize,
+    K: Element + RadixKey,
+    V: Element,
+>(
+    space: &Space,
+    mut home: Columns<'_, '_, K, V>,
+    no_offsets: ViewRef<'_, usize, 1>,
+    bits: Bits,
+) -> Result<()> {
+    let (length, capacity) = (home.keys.len(), THREADS * ITEMS);
+    let is_merged = length > capacity;
+    let (mut spare_keys, mut spare_values) =
+        home.spare(space, if is_merged { length } else { 0 })?;
+    for coding in Coding::each_of(bits) {
+        parallel_for!(
+            "sort batches",
+            space,
+            gpu_teams::<THREADS, 1>(length.div_ceil(capacity)),
+            unchecked(&mut home.keys),
+            unchecked(&mut home.values),
+            unchecked(&mut spare_keys),
+            unchecked(&mut spare_values),
+            |(team, number), keys, values, spare_keys, spare_values| {
+                let start = number * capacity;
+                let batch = Batch {
+                    start,
+                    length: capacity.min(length - start) as u32,
+                    ..Batch::UNBOUNDED
+                };
+                let (keys_out, values_out) =
+                    if is_merged { (spare_keys, spare_values) } else { (keys, values) };
+                // SAFETY: each team has other rows.
+                unsafe {
+                    if IS_PLAIN {
+                        sort_plain::<THREADS, ITEMS, K>(
+                            team,
+                            keys,
+                            keys_out,
+                            coding.simplified::<true>(),
+                            batch,
+                        );
+                    } else {
+                        sort_stably::<HAS_VALUES, false, THREADS, ITEMS, K, V>(
+                            team, keys, keys_out, values, values_out, coding, no_offsets, batch,
+                        );
+                    }
+                }
+            }
+        )?;
+        if !is_merged {
+            continue;
+        }
+        parallel_for!(
+            "merge batches",
+            space,
+            gpu_teams::<128, 1>(length.div_ceil(128)),
+            unchecked(&mut home.keys),
+            unchecked(&mut home.values),
+            |(team, number), keys, values| {
+                // SAFETY: sorted batches give each row its own place.
+                team.for_each(0..128, |thread| unsafe {
+                    let row = number * 128 + thread;
+                    if row < length {
+                        let coding = coding.simplified::<IS_PLAIN>();
+                        let place = place_of::<8, K>(
+                            spare_keys,
+                            coding,
+                            [0, length],
+                            const { THREADS * ITEMS } as u32,
+                            row as u32,
+                        );
+                        keys.write_unchecked(place as usize, spare_keys.read_unchecked(row));
+                        if HAS_VALUES {
+                            values
+                                .write_unchecked(place as usize, spare_values.read_unchecked(row));
+                        }
+                    }
+                });
+            }
+        )?;
+    }
+    Ok(())
+}

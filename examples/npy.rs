@@ -102,11 +102,13 @@ fn save<T: AutoSerialize>(path: &Path, items: impl IntoIterator<Item = T>) -> Re
     npyz::to_file_1d(path, items).with_context(|| format!("writing {}", path.display()))
 }
 
+type Save<'a, W> = &'a dyn Fn(&Path, Vec<W>) -> Result<()>;
+
 /// `save_narrow` writes numbers in the type of the input, and `save_sums` in that of its sums.
 fn run<W: Wide>(
     command: &Command,
     numbers: &[W],
-    [save_narrow, save_sums]: [&dyn Fn(&Path, Vec<W>) -> Result<()>; 2],
+    [save_narrow, save_sums]: [Save<'_, W>; 2],
 ) -> Result<()> {
     let (space, length) = (&Space::best()?, numbers.len());
     let mut numbers = View::from_slice(space, "numbers", numbers)?;

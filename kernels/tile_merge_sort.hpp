@@ -24,8 +24,8 @@ SOKKO_FUNCTION void sort_own(Array<T, ITEMS>& items, u32 count, Precedes precede
 // Merges `start..middle` with `middle..end`, from the output's position `first` on. Gives the
 // range of the first run that it took.
 template <class Staged, class T, usize ITEMS, class Precedes>
-SOKKO_FUNCTION Pair<u32, u32> merge_share(const Staged& stage, u32 start, u32 middle, u32 end, u32 first,
-                                Array<T, ITEMS>& items, Precedes precedes) {
+SOKKO_FUNCTION Pair<u32, u32> merge_share(const Staged& stage, u32 start, u32 middle, u32 end,
+                                          u32 first, Array<T, ITEMS>& items, Precedes precedes) {
   // The two cursors add up to this.
   const u32 sum = first + middle;
   u32 left = integer::max(sum, end + start) - end, most = integer::min(first, middle);
@@ -45,7 +45,7 @@ SOKKO_FUNCTION Pair<u32, u32> merge_share(const Staged& stage, u32 start, u32 mi
   T of_left = read(left), of_right = read(right);
 #pragma unroll
   for (u32 item = 0; item < ITEMS; ++item) {
-    const bool takes_right = right < end && (left >= middle || precedes(of_right, of_left));
+    const bool takes_right = (right < end) & ((left >= middle) | precedes(of_right, of_left));
     items[item] = takes_right ? of_right : of_left;
     right += takes_right;
     left += !takes_right;
@@ -68,7 +68,11 @@ SOKKO_FUNCTION Out sort_in_rounds(const In& in, Precedes precedes, Check check) 
   Out out = in;
   const u32 first = In::template first<Group>(), length = in.length;
   const bool is_full = In::template is_full<Group>(length);
-  sort_own(out.items, is_full ? In::ITEMS : team::length(first, length), precedes);
+  if (is_full || first + In::ITEMS <= length) {
+    sort_own(out.items, In::ITEMS, precedes);
+  } else if constexpr (SOKKO_PARTIAL_TILES) {
+    if (first < length) sort_own(out.items, length - first, precedes);
+  }
 
   const Stage<Group, In> stage;
   Group::barrier();
@@ -98,14 +102,15 @@ SOKKO_COLLECTIVE(class In, class Precedes) merge_sorted(const In& in, Precedes p
 SOKKO_COLLECTIVE(class In, class Precedes)
 merge_sorted_or_none(Context& context, const In& in, Precedes precedes) {
   bool has_tear = false;
-  const Out out = sort_in_rounds<Group, Out>(in, precedes, [&](auto taken, bool has_next) SOKKO_INLINED {
-    has_tear |= is_torn<Group>(context, taken, has_next);
-  });
+  const Out out =
+      sort_in_rounds<Group, Out>(in, precedes, [&](auto taken, bool has_next) SOKKO_INLINED {
+        has_tear |= is_torn<Group>(context, taken, has_next);
+      });
   return {Group::any(has_tear) ? 0 : u32(out.length), out.items};
 }
 
 SOKKO_COLLECTIVE(class In, class Precedes)
-merged_or_none(Context& context, const In& in, u32 middle, Precedes precedes) {
+merged(Context& context, const In& in, u32 middle, Precedes precedes) {
   using Shares = typename In::template Of<typename In::Item, Blocked>;
   const Stage<Group, In, true> given;
   Group::barrier();
@@ -114,13 +119,15 @@ merged_or_none(Context& context, const In& in, u32 middle, Precedes precedes) {
 
   Shares shares{In::SIZE, in.items};
   const u32 first = Shares::template first<Group>(), length = in.length;
-  const auto taken = merge_share(given, 0, middle, length, integer::min(first, length), shares.items, precedes);
-  const bool has_tear = is_torn<Group>(context, taken, first + In::ITEMS < length);
+  const auto taken =
+      merge_share(given, 0, middle, length, integer::min(first, length), shares.items, precedes);
 
-  const Stage<Group, Shares> merged;
-  merged.write(shares);
-  const u32 kept = Group::any(has_tear) ? 0 : length;
-  return {kept, merged.template read<Out>(Out::SIZE).items};
+  // After a tear the items stay as they were given.
+  const bool has_tear = is_torn<Group>(context, taken, first + In::ITEMS < length);
+  const Stage<Group, Shares> stage;
+  if (!Group::any(has_tear)) stage.write(shares);
+  Group::barrier();
+  return {length, stage.template read<Out>(Out::SIZE).items};
 }
 
 }  // namespace tile

@@ -130,7 +130,8 @@ sorted_by_fractions(Context& context, const In& in, const Fractions& fractions, 
 #pragma unroll
     for (i32 item = 0; item < i32(WINDOW); ++item) {
       const bool has_previous = item > 0 || lane > 0;
-      falls |= item < left && has_previous && window[item] < (item > 0 ? window[item - 1] : previous);
+      falls |=
+          item < left && has_previous && window[item] < (item > 0 ? window[item - 1] : previous);
     }
     if (!Group::any(falls)) rounds = 0;
     if (rounds > MARGIN) return {0};

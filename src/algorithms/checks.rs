@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use crate::{
     Element, Error, ErrorKind, Layout, Result, Space, Storage, View, ViewBase, copy::unspecified,
-    kernel::is_library,
+    kernel::is_library, space::Allocation,
 };
 
 /// Runs an algorithm, and blames its caller for what is not the fault of the caller's own functions.
@@ -40,6 +40,12 @@ pub fn new_view<T: Element, const R: usize>(
     unspecified(space, label, Layout::row_major(extents))
 }
 
+/// The same for a large one, which may have what an earlier one left in it.
+pub fn spare_view<T: Element>(space: &Space, label: &str, length: usize) -> Result<View<T, 1>> {
+    let layout = Layout::row_major([length]);
+    Ok(View::owning(Allocation::spare(space, label, layout.bytes::<T>(label)?)?, layout))
+}
+
 /// For the last of `length` indices to write.
 pub fn new_count(space: &Space, length: usize) -> Result<View<usize, 0>> {
     if length == 0 { View::zeros(space, "count", []) } else { new_view(space, "count", []) }
@@ -55,17 +61,3 @@ macro_rules! reduced {
     };
 }
 pub(super) use reduced;
-
-/// Runs a scan that counts up to `$length`, with `Count` as the narrowest type that will do.
-macro_rules! counting {
-    ($length:expr, $count:ident, $scan:expr) => {
-        if $length <= u32::MAX as usize {
-            type $count = u32;
-            $scan
-        } else {
-            type $count = u64;
-            $scan
-        }
-    };
-}
-pub(super) use counting;

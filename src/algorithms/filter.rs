@@ -1,35 +1,11 @@
 //! Keeps some items, in their order. A scan of ones and zeros gives each its place.
 
-use super::checks::{fits, for_caller, new_count, new_view};
+use super::{
+    carrying::{Carrying, With, carrying},
+    checks::{fits, for_caller, new_count, new_view},
+    runs::is_head,
+};
 use crate::{Function, Result, ops, prelude::*};
-
-/// A count, and an item or none.
-#[derive(Clone, Copy, Element)]
-#[repr(C)]
-struct Counted<Count, T, const HELD: usize>(Count, [T; HELD]);
-
-/// Adds up the counts, and brings each item along to where its place is known.
-#[derive(Clone, Copy, Value)]
-struct Carrying;
-
-#[kernel]
-impl<Count: Number, T: Element, const HELD: usize> Reducer<Counted<Count, T, HELD>> for Carrying {
-    type Output = Counted<Count, T, HELD>;
-
-    const COMBINED_BYTES: Option<usize> = Some(size_of::<Count>());
-
-    fn identity(&self) -> Self::Output {
-        Counted::ZERO
-    }
-
-    fn single(&self, value: Self::Output) -> Self::Output {
-        value
-    }
-
-    fn combine(&self, left: Self::Output, right: Self::Output) -> Self::Output {
-        Counted(left.0 + right.0, right.1)
-    }
-}
 
 /// Copies the items for which `$keeps` holds to the front of `$out`, and gives their number. The others
 /// go to `$rest`, if there is one.
@@ -37,37 +13,22 @@ macro_rules! compact {
     ($label:literal, $space:ident, $out:ident $(and $rest:ident)?, $items:ident, |$i:ident| $keeps:expr) => {{
         fits($space, &$out, $items.len())?;
         $(fits($space, &$rest, $items.len())?;)?
-        let mut count = new_count($space, $items.len())?;
-        // Only a GPU gains by holding an item, and only a narrow one.
-        if const { size_of::<T>() <= 16 } {
-            if $space.wants_gpu_kernels() && $items.len() <= u32::MAX as usize {
-                return compact!(@ u32, 1, count, $label, $space, $out $(and $rest)?, $items, |$i| $keeps).map(|()| count);
-            }
-        }
-        compact!(@ u64, 0, count, $label, $space, $out $(and $rest)?, $items, |$i| $keeps).map(|()| count)
-    }};
-    (@ $count:ty, $held:literal, $total:ident, $label:literal, $space:ident, $out:ident $(and $rest:ident)?, $items:ident, |$i:ident| $keeps:expr) => {{
-        let last = $items.len().wrapping_sub(1);
-        parallel_scan!(
+        let (mut count, last) = (new_count($space, $items.len())?, $items.len().wrapping_sub(1));
+        carrying!($space, $items: T, |Count, HELD| parallel_scan!(
             $label,
             $space,
             0..$items.len(),
             unchecked($out),
             $(unchecked($rest),)?
-            scatter(&mut $total),
-            Carrying,
+            scatter(&mut count),
+            Carrying(Sum),
             |$i| {
-                Counted::<$count, T, $held>($keeps as $count, [$items[$i]; $held])
+                let item = $items[$i];
+                With($keeps as Count, [item; HELD])
             },
             |$i, out, $($rest,)? count, prefix| {
                 let (before, through) = (prefix.exclusive.0 as usize, prefix.inclusive.0 as usize);
-                let mut item = T::ZERO;
-                if $held == 0 {
-                    item = $items[$i];
-                }
-                for held in prefix.inclusive.1 {
-                    item = held;
-                }
+                let item = prefix.inclusive.item($items, $i);
                 // SAFETY: each item has another number of its own kind before it.
                 unsafe {
                     if through != before {
@@ -80,7 +41,8 @@ macro_rules! compact {
                     count.set([], through);
                 }
             }
-        )
+        ))
+        .map(|()| count)
     }};
 }
 
@@ -119,7 +81,8 @@ pub fn dedup<'o, 'i, T: Element + ops::PartialEq>(
     items: impl Into<ViewRef<'i, T, 1>>,
 ) -> Result<View<usize, 0>> {
     let (out, items) = (out.into(), items.into());
-    for_caller(|| compact!("dedup", space, out, items, |i| super::runs::is_head(items, i)))
+    // SAFETY: the indices are those of the items.
+    for_caller(|| compact!("dedup", space, out, items, |i| unsafe { is_head(items, i) }))
 }
 
 /// A [`filter`] in place. The items past the count stay as they were.

@@ -13,9 +13,9 @@ const THREADS: usize = 256;
 macro_rules! by_size {
     ($item:ty, $run:ident $arguments:tt) => {
         if const { size_of::<$item>() <= 4 } {
-            $run::<23, _, _> $arguments
+            $run::<17, _, _> $arguments
         } else if const { size_of::<$item>() <= 8 } {
-            $run::<15, _, _> $arguments
+            $run::<11, _, _> $arguments
         } else if const { size_of::<$item>() <= 32 } {
             $run::<5, _, _> $arguments
         } else {
@@ -125,33 +125,19 @@ impl Splits {
                 } else {
                     [first.min(middle), middle.min(first + length)]
                 };
-                let (of_left, right_from) =
-                    ((to - from) as u32, first + middle - from - pairs.right_shift);
-                let mut is_merged = true;
-                loop {
-                    // SAFETY: the splits agree, so these lie within the two runs.
-                    let mut items: Tile<T, THREADS, ITEMS, Striped> = team
-                        .tile(|position| unsafe {
-                            let position = (position as u32).min((length as u32).wrapping_sub(1));
-                            if position < of_left {
-                                left.read_unchecked(from.wrapping_add(position as usize))
-                            } else {
-                                right.read_unchecked(
-                                    right_from
-                                        .wrapping_add(position.wrapping_sub(of_left) as usize),
-                                )
-                            }
-                        })
-                        .first(length);
-                    if is_merged {
-                        items = items
-                            .merged_or_none(of_left, |left, right| precedes.apply((left, right)));
-                    }
-                    if !items.is_empty() {
-                        return items.store(&mut out, 0);
-                    }
-                    is_merged = false;
-                }
+                let of_left = (to - from) as u32;
+                let right_from = (first + middle - pairs.right_shift).wrapping_sub(to);
+                // SAFETY: the splits agree, so these lie within the two runs.
+                let given: Tile<T, THREADS, ITEMS, Striped> = team.tile(|position| unsafe {
+                    let position = (position as u32).min((length as u32).wrapping_sub(1));
+                    let (run, start) =
+                        if position < of_left { (left, from) } else { (right, right_from) };
+                    run.read_unchecked(start.wrapping_add(position as usize))
+                });
+                given
+                    .first(length)
+                    .merged(of_left, |left, right| precedes.apply((left, right)))
+                    .store(&mut out, 0);
             }
         )
     }
@@ -213,25 +199,20 @@ pub fn sort_by<'i, T: Element>(
             unchecked(&mut spare),
             |(team, tile), items, spare| {
                 let (start, out) = (tile * size, if is_to_spare { spare } else { items });
-                let mut is_sorted = true;
                 // SAFETY: each team has other items, and room for them.
                 unsafe {
-                    loop {
-                        let mut own: Tile<T, THREADS, ITEMS, Striped> =
-                            team.load_unchecked(items.reader(), start, size.min(length - start));
-                        if is_sorted {
-                            own = own
-                                .arranged::<Blocked>()
-                                .merge_sorted_or_none(|left, right| precedes.apply((left, right)))
-                                .arranged();
-                        }
-                        if !own.is_empty() {
-                            return own.for_each(|position, item| {
-                                out.write_unchecked(start.wrapping_add(position), item)
-                            });
-                        }
-                        is_sorted = false;
+                    let given: Tile<T, THREADS, ITEMS, Striped> =
+                        team.load_unchecked(items.reader(), start, size.min(length - start));
+                    let blocked = given.arranged::<Blocked>();
+                    let mut own = blocked
+                        .merge_sorted_or_none(|left, right| precedes.apply((left, right)))
+                        .arranged::<Striped>();
+                    if own.is_empty() {
+                        own = team.load_unchecked(items.reader(), start, given.len());
                     }
+                    own.for_each(|position, item| {
+                        out.write_unchecked(start.wrapping_add(position), item)
+                    });
                 }
             }
         )?;

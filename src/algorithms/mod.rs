@@ -4,6 +4,7 @@
 //! in a graph, and a result that is one value comes in a new view with no axes.
 
 mod batches;
+mod carrying;
 mod checks;
 mod filter;
 mod fold;

@@ -2,7 +2,8 @@
 
 use super::{
     Prefixes,
-    checks::{counting, fits, for_caller, new_count},
+    carrying::{Carrying, With, carrying},
+    checks::{fits, for_caller, new_count},
 };
 use crate::{Primitive, Result, ops, prelude::*};
 
@@ -30,9 +31,14 @@ impl<H: Primitive, T: Value, Heads: Reducer<H, Output = H>, Fold: Reducer<T>> Re
     }
 }
 
+/// With no checks between them, the reads of several indices overlap.
+///
+/// # Safety
+/// `i` is in bounds.
 #[kernel]
-pub fn is_head<K: Element + ops::PartialEq>(keys: Reader<'_, K, 1>, i: usize) -> bool {
-    (i == 0) | (keys[i.saturating_sub(1)] != keys[i])
+pub unsafe fn is_head<K: Element + ops::PartialEq>(keys: Reader<'_, K, 1>, i: usize) -> bool {
+    // SAFETY: the caller vouches for it.
+    unsafe { (i == 0) | (keys.read_unchecked(i.saturating_sub(1)) != keys.read_unchecked(i)) }
 }
 
 /// A [scan](super::scan) that starts afresh at each index for which `$is_head` holds.
@@ -44,16 +50,15 @@ macro_rules! scan_runs {
             $space,
             0..$items.len(),
             each($out),
-            Runs(Any, $reducer),
-            |$i| ($is_head, $items[$i]),
-            |$i, out, prefix| {
-                *out = if is_inclusive {
-                    prefix.inclusive.1
-                } else if $is_head {
-                    $reducer.identity()
-                } else {
-                    prefix.exclusive.1
-                };
+            Carrying(Runs(Any, $reducer)),
+            |$i| {
+                let starts = $is_head;
+                With((starts, $items[$i]), [starts])
+            },
+            |_, out, prefix| {
+                let With((_, inclusive), [is_head]) = prefix.inclusive;
+                let exclusive = if is_head { $reducer.identity() } else { prefix.exclusive.0.1 };
+                *out = if is_inclusive { inclusive } else { exclusive };
             }
         )
     }};
@@ -73,36 +78,41 @@ pub fn scan_by_key<'o, 'k, 'i, K: Element + ops::PartialEq, T: Element, Fold: Re
     let (out, keys, items) = (out.into(), keys.into(), items.into());
     for_caller(|| {
         fits(space, &items, keys.len()).and_then(|()| fits(space, &out, keys.len()))?;
-        scan_runs!("scan_by_key", space, out, items, reducer, prefixes, |i| is_head(keys, i))
+        // SAFETY: the indices are those of the keys.
+        scan_runs!("scan_by_key", space, out, items, reducer, prefixes, |i| unsafe {
+            is_head(keys, i)
+        })
     })
 }
 
 /// Writes the key of each run and the fold of its values, and gives the number of runs.
 macro_rules! reduce_runs {
-    ($label:literal, $space:ident, $run_keys:ident, $totals:ident, $keys:ident, $reducer:expr, |$i:ident| $value:expr) => {{
+    ($label:literal, $space:ident, $run_keys:ident, $totals:ident, $keys:ident, $reducer:expr, |$i:ident| $value:expr $(, as $total:ty)?) => {{
         fits($space, &$run_keys, $keys.len()).and_then(|()| fits($space, &$totals, $keys.len()))?;
         let (mut count, last) = (new_count($space, $keys.len())?, $keys.len().wrapping_sub(1));
-        counting!($keys.len(), Count, parallel_scan!(
+        carrying!($space, $keys: K, |Count, HELD| parallel_scan!(
             $label,
             $space,
             0..$keys.len(),
             unchecked($run_keys),
             unchecked($totals),
             scatter(&mut count),
-            Runs(Sum, $reducer),
-            |$i| (is_head($keys, $i) as Count, $value),
+            Carrying(Runs(Sum, $reducer)),
+            // SAFETY: the indices are those of the keys.
+            |$i| With((unsafe { is_head($keys, $i) } as Count, $value), [$keys[$i]; HELD]),
             |$i, run_keys, totals, count, prefix| {
-                let (before, through) = (prefix.exclusive.0 as usize, prefix.inclusive.0 as usize);
+                let ((before, earlier), (through, total)) = (prefix.exclusive.0, prefix.inclusive.0);
+                let (before, through) = (before as usize, through as usize);
                 // SAFETY: a run's key is written at its head, and its total at the next head or the end.
                 unsafe {
                     if through != before {
-                        run_keys.write_unchecked(before, $keys[$i]);
+                        run_keys.write_unchecked(before, prefix.inclusive.item($keys, $i));
                         if before > 0 {
-                            totals.write_unchecked(before - 1, prefix.exclusive.1);
+                            totals.write_unchecked(before - 1, earlier $(as $total)?);
                         }
                     }
                     if $i == last && through > 0 {
-                        totals.write_unchecked(through - 1, prefix.inclusive.1);
+                        totals.write_unchecked(through - 1, total $(as $total)?);
                         count.set([], through);
                     }
                 }
@@ -139,5 +149,7 @@ pub fn run_lengths<'r, 'l, 'k, K: Element + ops::PartialEq>(
     keys: impl Into<ViewRef<'k, K, 1>>,
 ) -> Result<View<usize, 0>> {
     let (run_keys, lengths, keys) = (run_keys.into(), lengths.into(), keys.into());
-    for_caller(|| reduce_runs!("run_lengths", space, run_keys, lengths, keys, Sum, |i| 1_usize))
+    for_caller(
+        || reduce_runs!("run_lengths", space, run_keys, lengths, keys, Sum, |i| true as Count, as usize),
+    )
 }

@@ -6,6 +6,7 @@
 
 use super::{
     Prefixes,
+    carrying::{Carrying, With},
     checks::{fits, for_caller, new_view},
     runs::{Runs, scan_runs},
 };

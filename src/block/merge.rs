@@ -42,13 +42,9 @@ impl<T: Value, const THREADS: usize, const ITEMS: usize> Tile<T, THREADS, ITEMS>
 impl<T: Value, const THREADS: usize, const ITEMS: usize, A: Arrangement>
     Tile<T, THREADS, ITEMS, A>
 {
-    /// Likewise, for a tile that has items, and is sorted before `middle` and from there on.
+    /// Of a tile that has items, and is sorted before `middle` and from there on. No comparison loses one.
     #[inline(always)]
-    pub(crate) fn merged_or_none(
-        &self,
-        middle: u32,
-        precedes: impl Fn(T, T) -> bool + Sync,
-    ) -> Self {
+    pub(crate) fn merged(&self, middle: u32, precedes: impl Fn(T, T) -> bool + Sync) -> Self {
         let mut merged: Self = self.arranged();
         merge(&mut merged.items, &self.items, middle as usize, &precedes);
         merged

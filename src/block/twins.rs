@@ -77,11 +77,7 @@ pub trait TileMethods<T: Value, const THREADS: usize, const ITEMS: usize, A> {
 
     fn merge_sorted(&self, precedes: Lambda<(T, T), bool>) -> Tile<T, THREADS, ITEMS>;
     fn merge_sorted_or_none(&self, precedes: Lambda<(T, T), bool>) -> Tile<T, THREADS, ITEMS>;
-    fn merged_or_none(
-        &self,
-        middle: u32,
-        precedes: Lambda<(T, T), bool>,
-    ) -> Tile<T, THREADS, ITEMS, A>;
+    fn merged(&self, middle: u32, precedes: Lambda<(T, T), bool>) -> Tile<T, THREADS, ITEMS, A>;
     fn sorted_by_fractions(
         &self,
         fractions: &Tile<u32, THREADS, ITEMS, A>,

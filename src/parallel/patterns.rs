@@ -271,7 +271,8 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
 ) -> Result<()> {
     const {
         assert!(
-            size_of::<Fold::Output>() <= MOST_SCANNED_BYTES || matches!(Fold::COMBINED_BYTES, Some(4 | 8)),
+            size_of::<Fold::Output>() <= MOST_SCANNED_BYTES
+                || matches!(Fold::COMBINED_BYTES, Some(..=MOST_SCANNED_BYTES)),
             "a scan's values have at most 128 bytes"
         )
     };

@@ -20,6 +20,9 @@ use crate::{
     view::Raw,
 };
 
+/// Of a reduction's output, and of its combined part.
+type Sizes = (usize, Option<usize>);
+
 /// A launch's arguments and its loop on the host, with their types erased.
 pub trait Work {
     fn declare<'a>(&'a self, operands: &mut Operands<'a>);
@@ -32,7 +35,7 @@ pub struct Recorded {
     bounds: Bounds,
     pattern: Pattern,
     bodies: SmallVec<[Body; 2]>,
-    reduction: Option<(Box<dyn Packed>, [Callee; 3], usize, Option<usize>)>,
+    reduction: Option<(Box<dyn Packed>, [Callee; 3], Sizes)>,
     result: Option<Raw<'static>>,
     work: Box<dyn Work>,
     /// Its own, since it may be timed together with others.
@@ -93,8 +96,7 @@ impl Recorded {
                 (
                     reduction.reducer.boxed(),
                     reduction.methods,
-                    reduction.output_bytes,
-                    reduction.combined_bytes,
+                    (reduction.output_bytes, reduction.combined_bytes),
                 )
             }),
             // SAFETY: the caller vouches for both lifetimes.
@@ -262,12 +264,14 @@ fn as_one<T>(
         }
     };
     let reduction =
-        last.reduction.as_ref().map(|(reducer, methods, output_bytes, combined_bytes)| Reduction {
-            reducer: &**reducer,
-            methods: *methods,
-            output_bytes: *output_bytes,
-            combined_bytes: *combined_bytes,
-            target: last.result.map_or(Target::Nowhere, Target::View),
+        last.reduction.as_ref().map(|(reducer, methods, (output_bytes, combined_bytes))| {
+            Reduction {
+                reducer: &**reducer,
+                methods: *methods,
+                output_bytes: *output_bytes,
+                combined_bytes: *combined_bytes,
+                target: last.result.map_or(Target::Nowhere, Target::View),
+            }
         });
     run(
         &launch,

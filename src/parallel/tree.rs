@@ -20,7 +20,12 @@ pub struct Tree {
 
 impl Tree {
     pub fn over(count: usize) -> Self {
-        Self::with_blocks(count, MOST_BLOCKS)
+        /// Once there are blocks enough for a GPU, more rows cost less than more blocks.
+        const ENOUGH_BLOCKS: usize = 256;
+        const ENOUGH_ROWS: usize = 8;
+
+        let rows = (count / (ENOUGH_BLOCKS * BLOCK_THREADS)).min(ENOUGH_ROWS);
+        Self { count, rows: Self::with_blocks(count, MOST_BLOCKS).rows.max(rows) }
     }
 
     pub fn with_blocks(count: usize, most_blocks: usize) -> Self {

@@ -14,7 +14,7 @@ use std::{
 use memmap2::MmapMut;
 use rayon::prelude::*;
 
-use super::{Access, Binding, Memory, Space, Task, Touch, pool::Lease};
+use super::{Access, Binding, Memory, Space, Task, Touch, pool::Lease, spares};
 use crate::error::{Error, ErrorKind, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -49,6 +49,8 @@ pub struct Allocation {
 enum Backing {
     Heap(Layout),
     Mapping(#[allow(dead_code, reason = "held to be unmapped")] MmapMut),
+    /// A mapping that is kept for the next of its kind. It is `None` only while it is dropped.
+    Spare(Option<MmapMut>),
     /// With the GPU space that it was leased for.
     Pooled(Lease, Space),
     /// None: it is a graph's handle.
@@ -84,6 +86,20 @@ impl Allocation {
             Some(_) => Self::pooled(space, space.clone(), Memory::Device, label, bytes),
             None => Self::on_host(space, label, bytes),
         }
+    }
+
+    /// For a temporary, of which every element is written before it is read, on the host too.
+    #[track_caller]
+    pub fn spare(space: &Space, label: &str, bytes: usize) -> Result<Arc<Self>> {
+        if space.is_gpu() || space.recording().is_some() || bytes < HUGE_PAGE {
+            return Self::unspecified(space, label, bytes);
+        }
+        let mut mapping = spares::take(bytes)
+            .or_else(|| map(bytes))
+            .ok_or_else(|| no_room(label, bytes))
+            .map_err(Error::at_caller())?;
+        let (address, backing) = (mapping.as_mut_ptr() as usize, Backing::Spare(Some(mapping)));
+        Ok(Arc::new(Self { label: label.into(), space: space.clone(), address, backing }))
     }
 
     /// Host memory that `space` can copy to and from at full speed. Zeroed, unless the caller
@@ -154,18 +170,12 @@ impl Allocation {
             (!address.is_null()).then_some((address as usize, Backing::Heap(layout)))
         } else {
             let shift = MAPPINGS.fetch_add(1, Ordering::Relaxed) % 16 * STAGGER;
-            MmapMut::map_anon(bytes + shift).ok().map(|mut mapping| {
-                #[cfg(target_os = "linux")]
-                let _ = mapping.advise(memmap2::Advice::HugePage);
+            map(bytes + shift).map(|mut mapping| {
                 (mapping.as_mut_ptr() as usize + shift, Backing::Mapping(mapping))
             })
         };
-        let Some((address, backing)) = found else {
-            return Err(Error::new(
-                ErrorKind::OutOfMemory,
-                format!("no room on the host for the {bytes} bytes of view {label:?}"),
-            ));
-        };
+        let (address, backing) =
+            found.ok_or_else(|| no_room(label, bytes)).map_err(Error::at_caller())?;
         Ok(Arc::new(Self { label: label.into(), space: space.clone(), address, backing }))
     }
 
@@ -226,9 +236,27 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Backing::Heap(layout) = self.backing {
+        match &mut self.backing {
             // SAFETY: `on_host` allocated this address with this layout.
-            unsafe { alloc::dealloc(self.address(), layout) };
+            Backing::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
+            Backing::Spare(mapping) => mapping.take().into_iter().for_each(spares::keep),
+            _ => {}
         }
     }
+}
+
+fn map(bytes: usize) -> Option<MmapMut> {
+    let anew = |_| {
+        spares::release();
+        MmapMut::map_anon(bytes)
+    };
+    let mapping = MmapMut::map_anon(bytes).or_else(anew).ok()?;
+    #[cfg(target_os = "linux")]
+    let _ = mapping.advise(memmap2::Advice::HugePage);
+    Some(mapping)
+}
+
+fn no_room(label: &str, bytes: usize) -> Error {
+    let message = format!("no room on the host for the {bytes} bytes of view {label:?}");
+    Error::unplaced(ErrorKind::OutOfMemory, message)
 }

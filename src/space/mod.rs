@@ -19,6 +19,7 @@ mod pool;
 mod recording;
 mod select;
 mod source;
+mod spares;
 mod standby;
 mod statistics;
 mod stream;
@@ -131,6 +132,7 @@ impl Space {
 
     /// Gives the memory that the device's pools hold for reuse back to the system.
     pub fn release_memory(&self) -> Result<()> {
+        spares::release();
         self.stream().map_or(Ok(()), |stream| stream.device().release_memory())
     }
 

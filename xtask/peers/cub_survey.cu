@@ -69,12 +69,12 @@ void time_survey(const std::string& name, int n) {
       return cub::function(scratch, bytes, __VA_ARGS__);         \
     });                                                          \
   }
-#define THRUST(id, prepare, function, ...)            \
-  if (name == id) {                                   \
-    micros = median_micros(prepare, [&] {             \
-      thrust::function(unsynchronised, __VA_ARGS__);  \
-      cudaDeviceSynchronize();                        \
-    });                                               \
+#define THRUST(id, prepare, function, ...)           \
+  if (name == id) {                                  \
+    micros = median_micros(prepare, [&] {            \
+      thrust::function(unsynchronised, __VA_ARGS__); \
+      cudaDeviceSynchronize();                       \
+    });                                              \
   }
 
   CUB("reduce", DeviceReduce::Max, random, reinterpret_cast<u32*>(answer), n)
@@ -88,11 +88,12 @@ void time_survey(const std::string& name, int n) {
   CUB("select", DeviceSelect::Flagged, random, raw(flags), out, answer, n)
   CUB("dedup", DeviceSelect::Unique, runs, out, answer, n)
   // The form that keeps both parts in order.
-  CUB("partition", DevicePartition::If, random, out, second, thrust::make_discard_iterator(), answer,
-      n, IsOdd{}, IsEven{})
+  CUB("partition", DevicePartition::If, random, out, second, thrust::make_discard_iterator(),
+      answer, n, IsOdd{}, IsEven{})
   CUB("histogram-edges", DeviceHistogram::HistogramRange, runs, out, 256, rising, n)
   CUB("merge", DeviceMerge::MergeKeys, rising, n / 2, rising + n / 2, n / 2, out, less)
-  CUB("differences", DeviceAdjacentDifference::SubtractLeftCopy, rising, out, n, cuda::std::minus<>{})
+  CUB("differences", DeviceAdjacentDifference::SubtractLeftCopy, rising, out, n,
+      cuda::std::minus<>{})
   CUB("map", DeviceTransform::Transform, random, out, n, Third{})
   // CUB 3.0 has no top-k, so it sorts a copy.
   CUB("top-k", DeviceRadixSort::SortKeys, random, raw(unchecked), n)

@@ -7,7 +7,7 @@ use std::{ops::Range, ptr};
 
 use multiversion::multiversion;
 
-use super::{Bits, Digit};
+use super::{Bits, Digit, spread};
 use crate::{Element, RadixKey};
 
 /// A pass's counters and the lines that it writes to then stay in the first levels of cache.
@@ -16,6 +16,31 @@ pub const SHORT: usize = 20;
 
 /// For both passes.
 pub type Counters = [u32; 2 << MOST_DIGIT_BITS];
+
+/// Calls `finish` with each key and what `prepare` gave for it. A few are prepared first, so that no
+/// store holds their loads up.
+#[inline(always)]
+pub fn in_batches<K: Copy, T: Copy>(
+    keys: &[K],
+    mut prepare: impl FnMut(K) -> T,
+    mut finish: impl FnMut(K, T),
+) {
+    const BATCH: usize = 8;
+
+    let (batches, rest) = keys.as_chunks::<BATCH>();
+    for &batch in batches {
+        let mut prepared = [prepare(batch[0]); BATCH];
+        for step in 1..BATCH {
+            prepared[step] = prepare(batch[step]);
+        }
+        for step in 0..BATCH {
+            finish(batch[step], prepared[step]);
+        }
+    }
+    for &key in rest {
+        finish(key, prepare(key));
+    }
+}
 
 /// Keys with their values, which may be `()`.
 pub struct Rows<K, V> {
@@ -152,6 +177,14 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
         let bits = bits.differing(source.get(0).0, source.keys().iter().copied());
         if bits.start == bits.end {
             return source.copy_to(target);
+        }
+
+        if const { K::IS_WHOLE_VALUE && size_of::<V>() == 0 } {
+            let suits =
+                bits.are_whole && bits.end > MOST_DIGIT_BITS && source.length <= spread::MOST_KEYS;
+            if suits && spread::sort(source, target, bits) {
+                return;
+            }
         }
 
         // All bits if two passes can take them, and else enough that one key in 32 has a tie.

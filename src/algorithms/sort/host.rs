@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 
 use super::{
     Bits, Columns, Digit, Request,
-    bucket::{self, Rows},
+    bucket::{self, Rows, in_batches},
+    lines,
 };
 use crate::{
     Result,
@@ -16,7 +17,7 @@ use crate::{
     parallel::{
         access::{capture, whole},
         patterns::on_threads,
-        prefetch,
+        processor::prefetch,
         site::Site,
     },
     prelude::*,
@@ -24,8 +25,8 @@ use crate::{
 };
 
 /// The size that buckets are aimed at, and the most that one thread sorts without a split.
-const BUCKET_BYTES: Range<usize> = 96 << 10..256 << 10;
-const MOST_BUCKETS: usize = 1 << 11;
+const BUCKET_BYTES: Range<usize> = 48 << 10..256 << 10;
+const MOST_BUCKETS: usize = 1 << 12;
 /// Keys are counted by this many bits, and neighbouring counts are merged into buckets. That evens the
 /// buckets out where keys crowd together, as floats do.
 const COUNTED_BITS: u32 = 14;
@@ -263,7 +264,12 @@ fn count_piece<K: RadixKey>(
     for keys in stretches {
         unseen.start = unseen.differing(model, keys.iter().copied()).end;
         if let Some(digit) = digit {
-            keys.iter().for_each(|key| counts[digit.of(*key) as usize] += 1);
+            // SAFETY: the mask keeps a digit within the counters.
+            in_batches(
+                keys,
+                |key| digit.of(key),
+                |_, digit| *unsafe { counts.get_unchecked_mut(digit as usize) } += 1,
+            );
         }
     }
     (counts, unseen.start)
@@ -318,15 +324,22 @@ unsafe fn distribute<K: RadixKey, V: Copy>(
 ) {
     // SAFETY: the tables were made from the counts of these very rows.
     unsafe {
-        source.distribute(target, |key| {
-            let bucket = *bucket_of.get_unchecked(digit.of(key) as usize);
-            let place = places.get_unchecked_mut(usize::from(bucket));
-            // The bucket's next cache line, which the hardware cannot foresee among so many.
-            prefetch(target.keys.wrapping_add(*place).cast::<u8>().wrapping_add(64));
-            if size_of::<V>() > 0 {
-                prefetch(target.values.wrapping_add(*place).cast::<u8>().wrapping_add(64));
-            }
-            std::mem::replace(place, *place + 1)
-        });
+        let bucket_of = |key| usize::from(*bucket_of.get_unchecked(digit.of(key) as usize));
+        if size_of::<V>() == 0 && lines::suit(target.keys, target.length) {
+            return lines::distribute(source.keys(), target.keys, &places, bucket_of);
+        }
+        source.distribute(
+            target,
+            #[inline(always)]
+            |key| {
+                let place = places.get_unchecked_mut(bucket_of(key));
+                // The bucket's next cache line, which the hardware cannot foresee among so many.
+                prefetch(target.keys.wrapping_add(*place).cast::<u8>().wrapping_add(64));
+                if size_of::<V>() > 0 {
+                    prefetch(target.values.wrapping_add(*place).cast::<u8>().wrapping_add(64));
+                }
+                std::mem::replace(place, *place + 1)
+            },
+        );
     }
 }

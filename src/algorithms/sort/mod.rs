@@ -4,13 +4,15 @@ mod bucket;
 mod derived;
 mod device;
 mod host;
+mod lines;
+mod spread;
 
 use std::ops::Range;
 
 pub use self::derived::{arg_top_k, argsort, bin_sort, sort_by_key, top_k};
 use super::{
     RadixOrder,
-    checks::{fits, for_caller, new_view},
+    checks::{fits, for_caller, new_view, spare_view},
     rearrange::{copied, gather},
 };
 use crate::{Error, ErrorKind, Result, prelude::*};
@@ -24,6 +26,8 @@ struct Bits {
     start: u32,
     end: u32,
     flip: u32,
+    /// Whether keys that tie in these are the same number.
+    are_whole: bool,
 }
 
 impl Bits {
@@ -33,7 +37,8 @@ impl Bits {
             let message = format!("a key of {} bits has no bits {start}..{end}", K::WIDTH);
             return Err(Error::unplaced(ErrorKind::Shape, message));
         }
-        Ok(Self { start, end, flip: if order.is_descending { u32::MAX } else { 0 } })
+        let flip = if order.is_descending { u32::MAX } else { 0 };
+        Ok(Self { start, end, flip, are_whole: K::IS_WHOLE_VALUE && end - start == K::WIDTH })
     }
 }
 
@@ -176,8 +181,8 @@ struct Columns<'k, 'v, K, V> {
 impl<K: Element, V: Element> Columns<'_, '_, K, V> {
     fn spare(&self, space: &Space, rows: usize) -> Result<(View<K, 1>, View<V, 1>)> {
         Ok((
-            new_view(space, "spare keys", [rows])?,
-            new_view(space, "spare values", [rows.min(self.values.len())])?,
+            spare_view(space, "spare keys", rows)?,
+            spare_view(space, "spare values", rows.min(self.values.len()))?,
         ))
     }
 

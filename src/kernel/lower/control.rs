@@ -134,6 +134,9 @@ impl Lowering<'_> {
 
     fn short_circuit(&mut self, negation: &str, left: &Expr, right: &Expr) -> Flow {
         let left = self.place(left)?;
+        if left.code == if negation.is_empty() { "false" } else { "true" } {
+            return Ok(left);
+        }
         let result = self.compute(&bool::ty(), left.code);
         self.braced(&format!("if ({negation}{})", result.code), |this| {
             let right = this.place(right)?;

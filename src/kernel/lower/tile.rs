@@ -13,7 +13,7 @@ fn header(method: &str) -> &'static str {
         "arranged" | "inverse" | "is_permutation" | "scatter_items" | "gather_items"
         | "map_with_previous" | "map_with_next" => "tile_exchange",
         "reduce" | "scan_from" | "scan_between" | "ballot" | "count_items" => "tile_fold",
-        "merge_sorted" | "merge_sorted_or_none" | "merged_or_none" => "tile_merge_sort",
+        "merge_sorted" | "merge_sorted_or_none" | "merged" => "tile_merge_sort",
         "rank_digits" | "rank_digits_into" => "tile_rank",
         "sorted_by_fractions" => "tile_spread",
         _ => "tile",
@@ -45,7 +45,7 @@ fn workspace_bytes(method: &str, tile: (&Ty, TileShape), output: &Ty, bits: Opti
             | "gather_items"
             | "merge_sorted"
             | "merge_sorted_or_none"
-            | "merged_or_none",
+            | "merged",
             ..,
         ) => staged(shape, item_bytes),
         ("inverse", Ty::Tile(_, to), _) => staged(*to, item_bytes),
@@ -81,7 +81,7 @@ fn buffer_bytes(method: &str, (item, shape): (&Ty, TileShape), output: &Ty) -> O
     Some(match (method, output) {
         ("map_with_previous" | "map_with_next", _) => (threads + 2) * bytes(item),
         ("scan_from" | "scan_between", Ty::Tile(prefix, _)) => scanning(bytes(prefix).div_ceil(2)),
-        ("merge_sorted_or_none" | "merged_or_none", _) => (threads + 2) * size_of::<u32>(),
+        ("merge_sorted_or_none" | "merged", _) => (threads + 2) * size_of::<u32>(),
         ("sorted_by_fractions", _) => warps * size_of::<u32>(),
         ("reduce", _) => warps * bytes(output),
         ("item_at" | "rank_digits" | "rank_digits_into", _) => 2 * warps * bytes(item),

@@ -54,11 +54,8 @@ impl<'a> Plan<'a> {
             (Pattern::Scan, Some(reduction)) => {
                 // The combined part is in shared memory, and the rest in registers.
                 let combined = reduction.combined_bytes.unwrap_or(0);
-                let items = scan_items(
-                    launch.count,
-                    combined.max(reduction.output_bytes - combined),
-                    device,
-                );
+                let items =
+                    scan_items(launch.count, combined.max(reduction.output_bytes - combined));
                 (Skeleton::Scan { items }, launch.count.div_ceil(items * BLOCK_THREADS))
             }
             (Pattern::Reduce, _) if launch.bounds.rank == 1 => {
@@ -229,16 +226,16 @@ impl<'a> Plan<'a> {
 pub const TICKET_BYTES: usize = 128;
 const TILE_STATE_ALIGNMENT: usize = 32;
 
-/// The items of each thread: an odd number, and as many as shared memory holds if that still
-/// leaves a tile for every place on the GPU.
-fn scan_items(count: usize, value_bytes: usize, device: &Properties) -> usize {
+/// The items of each thread: an odd number, and as many as shared memory holds unless that leaves few
+/// tiles. Each tile more makes the last one look back further.
+fn scan_items(count: usize, value_bytes: usize) -> usize {
+    const FEW_TILES: usize = 32;
     const TILE_BYTES: usize = 44 << 10;
     const MOST_ITEMS: usize = 43;
     const FEW_ITEMS: usize = 7;
 
     let most = (TILE_BYTES / BLOCK_THREADS / value_bytes).clamp(1, MOST_ITEMS);
-    let fills_device = count >= most * BLOCK_THREADS * RESIDENT_BLOCKS * device.multiprocessors / 4;
-    (if fills_device { most } else { most.min(FEW_ITEMS) } - 1) | 1
+    (if count >= FEW_TILES * most * BLOCK_THREADS { most } else { most.min(FEW_ITEMS) } - 1) | 1
 }
 
 /// The axis whose stride is one, or -1.

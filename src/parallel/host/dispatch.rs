@@ -17,9 +17,7 @@ pub trait Loop: Sync {
 }
 
 pub fn dispatch<L: Loop>(work: &L, unit: u8, worker: &Worker, units: Range<usize>) {
-    if const { !L::IS_HOT } {
-        work.run::<{ unit::NONE }>(worker, units);
-    } else if unit == unit::NONE {
+    if const { !L::IS_HOT } || unit == unit::NONE {
         work.run::<{ unit::NONE }>(worker, units);
     } else if const { L::RANK > 1 } && unit == unit::FIRST {
         vectorised::<L, { unit::FIRST }>(work, worker, units);

@@ -157,10 +157,24 @@ fn plain_floats_and_their_top_k() -> Result<()> {
 }
 
 #[test]
+fn many_bytes() -> Result<()> {
+    on_each_shape_up_to(many(), |space, bits| {
+        let keys = bits.into_iter().map(|bits| (bits ^ bits >> 56) as i8);
+        assert_sorts(space, keys.collect(), Descending, |key| !key, |key| *key as u128)
+    })
+}
+
+#[test]
 fn plain_keys_that_need_two_levels() -> Result<()> {
     let mut rng = Rng::with_seed(5);
     let keys = (0..1_200_000).map(|_| f64::from_bits(rng.u64(..1 << 62)));
-    assert_sorts(&space(), keys.collect(), Descending, |key| !key.to_bits(), |key| key.to_bits().into())
+    assert_sorts(
+        &space(),
+        keys.collect(),
+        Descending,
+        |key| !key.to_bits(),
+        |key| key.to_bits().into(),
+    )
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The sort of so few rows that launches take most of its time: batches of equal size, and one merge.
 
 use super::{
+    batch::{sort_plain, sort_stably},
     code::Coding,
-    finish::{sort_plain, sort_stably},
     lists::Batch,
     merge::place_of,
 };

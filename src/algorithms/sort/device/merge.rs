@@ -78,9 +78,9 @@ impl Lists {
                 for number in (first..counters[MERGED] as usize * parts).step_by(league) {
                     let [start, end, own] = merged[number / parts];
                     let first = own + number % parts * THREADS;
-                    // SAFETY: sorted batches give each row of a run its own place in it.
                     team.for_each(
                         first..end.min(own + capacity).min(first + THREADS),
+                        // SAFETY: sorted batches give each row of a run its own place in it.
                         |row| unsafe {
                             let place = place_of::<1, K>(
                                 keys,

@@ -1,8 +1,9 @@
 //! Picks each job's digits from a sample of its keys, so that any input splits evenly.
 
 use super::{
-    DIGITS, Level,
+    DIGITS,
     code::{Coding, Scale, bounds_of},
+    levels::Level,
     lists::{Bucket, CHUNKS, Chunk, JOBS, Job},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
@@ -43,9 +44,9 @@ fn sample<K: Element + RadixKey>(
         coding.of(unsafe { keys.read_unchecked(start + position_of(sample, end - start, seed)) })
     });
 
-    // The margin takes in the whole bucket if the samples nearly span it.
+    // The margin takes in the whole bucket if the samples nearly span it, or each code can have a digit.
     let (least, greatest) = bounds_of::<K, u64, THREADS, ITEMS, Blocked>(&codes, Coding::NONE);
-    let margin = (greatest - least) / 256 + 1;
+    let margin = if high - low < DIGITS as u64 { u64::MAX } else { (greatest - least) / 256 + 1 };
     let scale = Scale::new(
         least.saturating_sub(margin).max(low),
         greatest.saturating_add(margin).min(high),

@@ -4,10 +4,11 @@
 //! its digits, and needs neither a sample nor a count of its own.
 
 use super::{
-    DIGITS, Level,
+    DIGITS,
     code::Coding,
+    digits::load_padded,
+    levels::Level,
     lists::{CHUNKS, Chunk},
-    split::load_padded,
 };
 use crate::{Result, prelude::*, team::gpu_teams};
 

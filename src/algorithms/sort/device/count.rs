@@ -1,0 +1,102 @@
+//! Counts each job's keys by digit.
+
+use super::{
+    DIGITS, Shape,
+    code::Coding,
+    digits::{cell_of, digits_of, load_padded, padded_digits, plant},
+    levels::Level,
+    lists::{CHUNKS, Chunk},
+};
+use crate::{Result, prelude::*, team::gpu_teams};
+
+impl Level {
+    /// Notes how many keys of each digit come before each chunk and tile, or for plain keys only the totals.
+    pub fn count<
+        const IS_PLAIN: bool,
+        const THREADS: usize,
+        const ITEMS: usize,
+        const RESIDENT: usize,
+        K: Element + RadixKey,
+    >(
+        &mut self,
+        space: &Space,
+        _: Shape<THREADS, ITEMS, RESIDENT>,
+        keys: ViewRef<'_, K, 1>,
+        coding: Coding,
+        counters: &View<u32, 1>,
+    ) -> Result<()> {
+        let (pair, tiles) = (2 * self.number, self.chunk_length / (THREADS * ITEMS));
+        let (jobs, lasts, chunks) = (&self.jobs, &self.lasts, &self.chunks);
+        let league = chunks.len().min(16 * space.multiprocessors());
+        parallel_for!(
+            "count digits",
+            space,
+            gpu_teams::<THREADS, RESIDENT>(league),
+            atomic(&mut self.cursors),
+            unchecked(&mut self.in_chunks),
+            unchecked(&mut self.before_tiles),
+            scratch::<u32, 1>([DIGITS]),
+            scratch::<u64, 1>([DIGITS]),
+            |(team, first), cursors, in_chunks, before_tiles, mut counts, mut tree| {
+                for chunk in (first..counters[CHUNKS + pair] as usize).step_by(league) {
+                    let Chunk { start, length, job: number } = chunks[chunk];
+                    let (number, end, mut row) =
+                        (number as usize, start + length as usize, chunk * tiles);
+                    let (job, coding) = (jobs[number], coding.simplified::<IS_PLAIN>());
+                    if job.is_previewed {
+                        continue;
+                    }
+                    plant(team, &mut tree, job, lasts, number);
+                    for start in (start..end).step_by(THREADS * ITEMS) {
+                        let length = (end - start).min(THREADS * ITEMS) as u32;
+                        // SAFETY: a job lies within the keys.
+                        let tile: Tile<K, THREADS, ITEMS, WarpStriped> =
+                            unsafe { load_padded(team, keys, start, length) };
+                        if const { !IS_PLAIN } {
+                            team.for_each(0..DIGITS, |digit| {
+                                // SAFETY: each tile has its own row.
+                                unsafe {
+                                    before_tiles.write_unchecked([row, digit], counts[digit] as u16)
+                                }
+                            });
+                            row += 1;
+                        }
+                        padded_digits(digits_of(&tile, coding, job, tree.reader()), length)
+                            .histogram(&mut counts);
+                    }
+                    team.update(&mut counts, |[digit], count| {
+                        if digit + 1 == DIGITS {
+                            *count -= ((end - start).next_multiple_of(THREADS * ITEMS)
+                                - (end - start)) as u32;
+                        }
+                        if const { !IS_PLAIN } {
+                            let cell = cell_of(job, chunk, digit);
+                            // SAFETY: each chunk has its own cell for each digit.
+                            unsafe { in_chunks.write_unchecked(cell, *count as u16) };
+                        } else if *count > 0 {
+                            cursors[[number, chunk & (cursors.extent(1) - 1), digit]]
+                                .fetch_add(*count as usize);
+                        }
+                        *count = 0;
+                    });
+                }
+            }
+        )?;
+        if const { IS_PLAIN } {
+            return Ok(());
+        }
+        let in_chunks = &self.in_chunks;
+        parallel_scan!(
+            "scan digits",
+            space,
+            0..in_chunks.len(),
+            each(&mut self.before_chunks),
+            Sum,
+            |cell| {
+                let is_used = cell < counters[CHUNKS + pair] as usize * DIGITS;
+                if is_used { usize::from(in_chunks[cell]) } else { 0 }
+            },
+            |_, before, prefix| *before = prefix.exclusive
+        )
+    }
+}

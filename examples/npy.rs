@@ -12,14 +12,15 @@ use half::f16;
 use npyz::{AutoSerialize, Deserialize, NpyFile};
 use sokko::{Float, algorithms::*, prelude::*};
 
-/// Runs an algorithm on a .npy file, on the space that SOKKO_SPACE names or on the best one
+/// Runs an algorithm on a .npy file, on the space that SOKKO_SPACE names or on the best one.
+/// Floats of 16 bits are added and binned as floats of 32
 #[derive(Parser)]
 enum Command {
     /// Sorts the numbers, floats as `total_cmp` does
     Sort(Files),
     /// Writes the indices that would sort the numbers, with ties in their order
     Argsort(Files),
-    /// Writes the running sums
+    /// Writes the running sums. Floats are added in parallel, and so round differently from NumPy's
     Cumsum(Files),
     /// Counts the numbers in even bins, the last of which includes --max
     Histogram {

@@ -95,6 +95,8 @@ SOKKO_FUNCTION void scan(Scan<T> scan, T identity, Body body, Combine combine, C
   // Compute the tile's values.
   across_tile<ITEMS, UNROLLED>(length, [&](u32 item) SOKKO_INLINED {
     const u32 row = item * BLOCK_THREADS;
+    // A body that looks at the index before its own then needs no care for zero.
+    __builtin_assume(first + row >= row);
     values[row + threadIdx.x] = body(item, Array<usize, 1>{{first + row}});
   });
   for (u32 position = length + threadIdx.x; position < TILE; position += BLOCK_THREADS)

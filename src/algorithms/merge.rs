@@ -102,6 +102,8 @@ impl Splits {
                 |tile, lefts, torn| {
                     let pair = pairs.around(tile * size);
                     let (first, last) = (tile * size, pair[2].min((tile + 1) * size));
+                    // These stay if the comparison fails, since the merge runs all the same.
+                    *lefts = [first.min(pair[1]), last.min(pair[1])];
                     let from = pairs.split(left, right, precedes, pair, first);
                     let to = pairs.split(left, right, precedes, pair, last);
                     *lefts = [from, to];

@@ -46,13 +46,14 @@ pub fn differences<'o, 'i, T: Element + ops::Sub<Output = T>>(
     out: impl Into<ViewMut<'o, T, 1>>,
     items: impl Into<ViewRef<'i, T, 1>>,
 ) -> Result<()> {
-    let (mut out, items) = (out.into(), items.into());
+    let (out, items) = (out.into(), items.into());
     for_caller(|| {
         fits(space, &out, items.len())?;
-        parallel_for!("differences", space, 1..items.len(), each(&mut out), |i, out| {
-            *out = items[i] - items[i - 1];
-        })?;
-        copy(space, out, 0..items.len().min(1), items, 0)
+        parallel_for!("differences", space, 0..items.len(), each(out), |i, out| {
+            // SAFETY: it is at most `i`.
+            let (earlier, item) = (unsafe { items.read_unchecked(i.saturating_sub(1)) }, items[i]);
+            *out = if i == 0 { item } else { item - earlier };
+        })
     })
 }
 

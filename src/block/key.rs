@@ -1,5 +1,7 @@
 //! Keys as strings of bits that sort as the keys do.
 
+use std::marker::PhantomData;
+
 use crate::{Element, Float, kernel, kernel::for_each_tuple};
 
 /// A key whose encoding, read as an unsigned number, has the key's order. Derive it for a struct.
@@ -14,7 +16,7 @@ pub trait RadixKey {
 
     /// Whether it is a number of up to 64 bits, which `with_bits` makes from its encoding.
     #[doc(hidden)]
-    const IS_WHOLE_VALUE: bool = false;
+    const WHOLE: Whole<Self> = Whole(false, PhantomData);
 
     /// 32 bits of the encoding from `start` up, with zeros past its end. `start` is below the width.
     fn bits_from(self, start: u32) -> u32;
@@ -23,6 +25,13 @@ pub trait RadixKey {
     fn with_bits(self, _encoding: u64) -> Self {
         self
     }
+}
+
+/// Unsafe code relies on this answer, so only this file can give it for a type.
+pub struct Whole<K>(bool, PhantomData<fn(K) -> K>);
+
+pub const fn is_whole<K: RadixKey>() -> bool {
+    K::WHOLE.0
 }
 
 /// What a field whose lowest bit is at `offset` adds to [`RadixKey::bits_from`].
@@ -42,7 +51,7 @@ macro_rules! numbers {
         #[kernel]
         impl RadixKey for $unsigned {
             const WIDTH: u32 = Self::BITS;
-const IS_WHOLE_VALUE: bool = Self::BITS <= 64;
+const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
 
             fn bits_from(self, start: u32) -> u32 {
                 self.wrapping_shr(start) as _
@@ -56,7 +65,7 @@ const IS_WHOLE_VALUE: bool = Self::BITS <= 64;
         #[kernel]
         impl RadixKey for $signed {
             const WIDTH: u32 = Self::BITS;
-const IS_WHOLE_VALUE: bool = Self::BITS <= 64;
+const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
 
             fn bits_from(self, start: u32) -> u32 {
                 (self ^ Self::MIN).cast_unsigned().bits_from(start)
@@ -71,7 +80,7 @@ const IS_WHOLE_VALUE: bool = Self::BITS <= 64;
             #[kernel]
             impl RadixKey for $float {
                 const WIDTH: u32 = $signed::BITS;
-const IS_WHOLE_VALUE: bool = true;
+const WHOLE: Whole<Self> = Whole(true, PhantomData);
 
                 fn bits_from(self, start: u32) -> u32 {
                     // A negative number falls as its other bits rise.
@@ -95,7 +104,7 @@ numbers!(u8 i8; u16 i16; u32 i32 f32; u64 i64 f64; u128 i128; usize isize;);
 #[kernel]
 impl RadixKey for bool {
     const WIDTH: u32 = 1;
-    const IS_WHOLE_VALUE: bool = true;
+    const WHOLE: Whole<Self> = Whole(true, PhantomData);
 
     fn bits_from(self, _start: u32) -> u32 {
         self.into()

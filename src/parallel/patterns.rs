@@ -87,6 +87,18 @@ fn refuse_captures<Body>(_: &Body) {
     const { assert!(size_of::<Body>() == 0, "a kernel cannot call a closure") };
 }
 
+/// If a GPU can scan those alone, which takes whole words.
+const fn combined_bytes<T: Value, Fold: Reducer<T>>() -> Option<usize> {
+    match Fold::COMBINED_BYTES {
+        Some(bytes @ 4..=MOST_SCANNED_BYTES)
+            if bytes % 4 == 0 && bytes < size_of::<Fold::Output>() =>
+        {
+            Some(bytes)
+        }
+        _ => None,
+    }
+}
+
 fn reduction<'a, T: Value, Fold: Reducer<T>>(
     reducer: &'a Fold,
     target: Target<'a>,
@@ -96,8 +108,7 @@ fn reduction<'a, T: Value, Fold: Reducer<T>>(
         reducer,
         methods: methods_of::<T, Fold>(),
         output_bytes: size_of::<Fold::Output>(),
-        combined_bytes: Fold::COMBINED_BYTES
-            .filter(|bytes| bytes % 4 == 0 && (4..size_of::<Fold::Output>()).contains(bytes)),
+        combined_bytes: combined_bytes::<T, Fold>().filter(|_| matches!(target, Target::Nowhere)),
         target,
     })
 }
@@ -272,7 +283,7 @@ fn scan_to<P: Policy<1>, A: Argument<1>, T: Value, Fold: Reducer<T>>(
     const {
         assert!(
             size_of::<Fold::Output>() <= MOST_SCANNED_BYTES
-                || matches!(Fold::COMBINED_BYTES, Some(..=MOST_SCANNED_BYTES)),
+                || combined_bytes::<T, Fold>().is_some(),
             "a scan's values have at most 128 bytes"
         )
     };
@@ -312,8 +323,7 @@ pub(crate) fn on_threads<A: Argument<1>>(
     assert!(!space.wants_gpu_kernels(), "native code has no form for a GPU");
     let program = Program { pattern: Pattern::For, bodies: &[], reduction: None, stages: &[] };
     launch(Trusted(site), space, Bounds::of(0..1), arguments, &program, move |plan, _| {
-        plan.run_natively(&work);
-        Ok(())
+        plan.run_natively(&work)
     })
     .map(drop)
 }

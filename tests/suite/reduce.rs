@@ -127,7 +127,7 @@ fn a_result_can_stay_in_a_view() {
 
 /// The tree as the book describes it, written out plainly.
 fn book_sum(values: &[f32], most_blocks: usize) -> f32 {
-    let rows = values.len().div_ceil(256 * most_blocks).max(1);
+    let rows = values.len().div_ceil(256 * most_blocks).max((values.len() >> 16).clamp(1, 8));
     let block_sum = |block: &[f32]| {
         let lane_sum = |lane| {
             block
@@ -161,7 +161,7 @@ fn pools() -> [Space; 3] {
 fn float_sums_have_the_same_bits_everywhere() {
     let mut rng = fastrand::Rng::with_seed(3);
     let spaces: Vec<_> = pools().into_iter().chain([space()]).collect();
-    for count in [1, 33, 256, 700, 70_001, 1_100_003] {
+    for count in [1, 33, 256, 700, 70_001, 200_003, 1_100_003] {
         let values: Vec<f32> =
             (0..count).map(|_| (rng.f32() - 0.4) * 10_f32.powi(rng.i32(-3..4))).collect();
         for space in &spaces {

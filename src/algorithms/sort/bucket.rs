@@ -8,7 +8,7 @@ use std::{ops::Range, ptr};
 use multiversion::multiversion;
 
 use super::{Bits, Digit, spread};
-use crate::{Element, RadixKey};
+use crate::{Element, RadixKey, block::key::is_whole};
 
 /// A pass's counters and the lines that it writes to then stay in the first levels of cache.
 const MOST_DIGIT_BITS: u32 = 11;
@@ -179,7 +179,7 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
             return source.copy_to(target);
         }
 
-        if const { K::IS_WHOLE_VALUE && size_of::<V>() == 0 } {
+        if const { is_whole::<K>() && size_of::<V>() == 0 } {
             let suits =
                 bits.are_whole && bits.end > MOST_DIGIT_BITS && source.length <= spread::MOST_KEYS;
             if suits && spread::sort(source, target, bits) {

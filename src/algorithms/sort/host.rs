@@ -1,7 +1,7 @@
 //! The sort of the CPU. All threads split the keys by their highest bits into buckets that fit in cache,
 //! and then each thread sorts whole [`bucket`]s. So most keys pass through memory only twice.
 
-use std::{ops::Range, ptr::NonNull};
+use std::{ops::Range, panic::resume_unwind, ptr::NonNull, sync::OnceLock};
 
 use multiversion::multiversion;
 use parking_lot::Mutex;
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     Result,
     algorithms::rearrange::{copied, copy},
+    kernel::panic::catch,
     parallel::{
         access::{capture, whole},
         patterns::on_threads,
@@ -110,6 +111,14 @@ struct Part<K, V> {
     is_home: bool,
 }
 
+/// A key of the user's may panic. That reaches the caller once all threads have stopped.
+fn share_out(threads: &Host, count: usize, work: impl Fn(usize) + Sync) {
+    let failure = OnceLock::new();
+    threads
+        .share_out(count, |number| _ = catch(|| work(number)).map_err(|error| failure.set(error)));
+    failure.into_inner().into_iter().for_each(|error| resume_unwind(Box::new(error)));
+}
+
 // Each `unsafe fn` here needs both sides to be valid and the caller's alone.
 #[allow(clippy::undocumented_unsafe_blocks)]
 impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
@@ -146,7 +155,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
             unsafe { self.part(segment).sort(threads, bits, wanted) };
         }
         let stretches = offsets[offsets.len().saturating_sub(2)] / stretch + 1;
-        threads.share_out(stretches, |number| {
+        share_out(threads, stretches, |number| {
             segments(offsets.partition_point(|offset| *offset < number * stretch))
                 .take_while(|segment| segment.start < (number + 1) * stretch)
                 .filter(|segment| (2..=most).contains(&segment.len()))
@@ -171,7 +180,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
         let piece =
             |number: usize| rows.length * number / pieces..rows.length * (number + 1) / pieces;
         let Some((bits, counts)) = (unsafe { count(threads, rows, bits, pieces, piece) }) else {
-            return threads.share_out(pieces, |number| unsafe {
+            return share_out(threads, pieces, |number| unsafe {
                 rows.part(piece(number)).copy_to(home.part(piece(number)))
             });
         };
@@ -179,7 +188,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
 
         let aim = (BUCKET_BYTES.start / Self::ROW_BYTES).max(3 * rows.length / MOST_BUCKETS + 1);
         let (bucket_of, places, buckets) = arrange(&counts, aim);
-        threads.share_out(pieces, |number| unsafe {
+        share_out(threads, pieces, |number| unsafe {
             distribute(
                 rows.part(piece(number)),
                 self.other,
@@ -208,7 +217,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
             .take_while(|(range, _)| range.start < wanted)
             .partition(|(range, _)| range.len() > self.most_for_one(threads));
         large.into_iter().for_each(|bucket| sort_bucket(threads, bucket));
-        threads.share_out(small.len(), |number| sort_bucket(&Host::Serial, small[number]));
+        share_out(threads, small.len(), |number| sort_bucket(&Host::Serial, small[number]));
     }
 }
 
@@ -232,7 +241,7 @@ unsafe fn count<K: Element + RadixKey, V: Copy + Send>(
     // The sample may have missed higher bits. Then the first count finds them, and the second is right.
     loop {
         let (counts, end) = (Mutex::new(vec![Vec::new(); pieces]), Mutex::new(guess.end));
-        threads.share_out(pieces, |number| {
+        share_out(threads, pieces, |number| {
             let (own, own_end) =
                 count_piece(keys[0], keys[piece(number)].chunks(STRETCH), guess, bits.end);
             counts.lock()[number] = own;

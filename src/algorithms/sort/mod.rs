@@ -15,7 +15,7 @@ use super::{
     checks::{fits, for_caller, new_view, spare_view},
     rearrange::{copied, gather},
 };
-use crate::{Error, ErrorKind, Result, prelude::*};
+use crate::{Error, ErrorKind, Result, block::key::is_whole, prelude::*};
 
 /// Wider values stay where they are while their indices are sorted, and then move once.
 const WIDEST_CARRIED: usize = 16;
@@ -38,7 +38,7 @@ impl Bits {
             return Err(Error::unplaced(ErrorKind::Shape, message));
         }
         let flip = if order.is_descending { u32::MAX } else { 0 };
-        Ok(Self { start, end, flip, are_whole: K::IS_WHOLE_VALUE && end - start == K::WIDTH })
+        Ok(Self { start, end, flip, are_whole: is_whole::<K>() && end - start == K::WIDTH })
     }
 }
 

@@ -8,6 +8,7 @@ use std::{array, ops::Range};
 use super::{Pace, schedule::Job, streaming, worker::STRIP};
 use crate::{
     error::Result,
+    kernel::panic::catch,
     parallel::{
         launch::Launch,
         operand::{Mode, Operand, unit},
@@ -102,9 +103,10 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    pub fn run_natively(&self, work: impl FnOnce(&Host, &[Raw<'_>])) {
+    pub fn run_natively(&self, work: impl FnOnce(&Host, &[Raw<'_>])) -> Result<()> {
         let views = self.launch.operands.iter().flat_map(Operand::views);
-        work(self.threads, &Vec::from_iter(views.map(|(view, _)| view)));
+        let views = Vec::from_iter(views.map(|(view, _)| view));
+        catch(|| work(self.threads, &views)).map_err(|error| self.launch.blame(error))
     }
 
     pub fn paced_by(self, pace: &'a Pace) -> Self {

@@ -52,3 +52,39 @@ fn a_failure_names_the_line_of_the_function_or_the_view() {
         "kernel \"gather\": index 2 is out of bounds for view \"items\", whose axis 0 has extent 2";
     assert_eq!(error.unwrap_err().message(), expected);
 }
+
+#[test]
+fn a_key_or_a_comparison_that_fails_is_an_error_and_harms_nothing_else() -> Result<()> {
+    #[derive(Clone, Copy, Element)]
+    struct Picky(u32);
+
+    #[kernel]
+    impl sokko::__private::RadixKey for Picky {
+        const WIDTH: u32 = 32;
+
+        fn bits_from(self, start: u32) -> u32 {
+            assert!(self.0 != 0, "no zeros");
+            self.0 >> start
+        }
+    }
+
+    let space = &space();
+    // The samples see many zeros, and most likely not one.
+    for period in [3, 1 << 20] {
+        let keys = (0..70_001_u32).map(|i| Picky((i % period).wrapping_mul(0x9e37_79b9)));
+        let mut keys = view(space, &Vec::from_iter(keys));
+        let is_less = function!(|left: Picky, right: Picky| Ascending.apply((left, right)));
+        for is_by_bits in [true, false] {
+            let sorted = if is_by_bits {
+                sort(space, &mut keys, Ascending)
+            } else {
+                sort_by(space, &mut keys, is_less)
+            };
+            let (error, rest) = (sorted.and_then(|()| space.fence()).unwrap_err(), space.fence());
+            assert!(error.message().ends_with("no zeros") && rest.is_ok(), "{error} {rest:?}");
+            keys.subview_mut(..1)?.fill(Picky(0))?;
+        }
+    }
+    assert_eq!(reduce(space, &view(space, &[1, 2]), Sum)?.value()?, 3);
+    Ok(())
+}

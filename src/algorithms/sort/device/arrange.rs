@@ -4,7 +4,7 @@ use super::{
     DIGITS,
     digits::cell_of,
     levels::Level,
-    lists::{Batch, Bucket, JOBS, Job, Lists, Rules},
+    lists::{Batch, Bucket, CHUNKS, COUNTED, JOBS, Job, Lists, PER_LEVEL, Rules},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
 
@@ -23,8 +23,8 @@ impl Level {
         next_jobs: &mut View<Job, 1>,
         rules: Rules,
     ) -> Result<()> {
-        let (pair, is_stable, league) =
-            (2 * self.number, !self.in_chunks.is_empty(), self.league_of_jobs(space));
+        let (level, is_stable, league) =
+            (PER_LEVEL * self.number, !self.in_chunks.is_empty(), self.league_of_jobs(space));
         let (jobs, lasts, before_chunks) = (&self.jobs, &self.lasts, &self.before_chunks);
         parallel_for!(
             "arrange buckets",
@@ -37,7 +37,11 @@ impl Level {
             unchecked(&mut lists.merged),
             scratch::<usize, 1>([DIGITS + 1]),
             |(team, first), counters, cursors, next_jobs, batches, merged, mut starts| {
-                for number in (first..counters[JOBS + pair].load() as usize).step_by(league) {
+                if is_stable && counters[COUNTED + level].load() != counters[CHUNKS + level].load()
+                {
+                    return;
+                }
+                for number in (first..counters[JOBS + level].load() as usize).step_by(league) {
                     let job = jobs[number];
                     let offsets: Tile<usize, DIGITS, 1> = if is_stable {
                         team.tile(|digit| {

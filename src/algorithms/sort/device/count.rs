@@ -5,7 +5,7 @@ use super::{
     code::Coding,
     digits::{cell_of, digits_of, load_padded, padded_digits, plant},
     levels::Level,
-    lists::{CHUNKS, Chunk},
+    lists::{CHUNKS, COUNTED, Chunk, JOBS, PER_LEVEL, PLANNED},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
 
@@ -23,22 +23,26 @@ impl Level {
         _: Shape<THREADS, ITEMS, RESIDENT>,
         keys: ViewRef<'_, K, 1>,
         coding: Coding,
-        counters: &View<u32, 1>,
+        counters: &mut View<u32, 1>,
     ) -> Result<()> {
-        let (pair, tiles) = (2 * self.number, self.chunk_length / (THREADS * ITEMS));
+        let (level, tiles) = (PER_LEVEL * self.number, self.chunk_length / (THREADS * ITEMS));
         let (jobs, lasts, chunks) = (&self.jobs, &self.lasts, &self.chunks);
         let league = chunks.len().min(16 * space.multiprocessors());
         parallel_for!(
             "count digits",
             space,
             gpu_teams::<THREADS, RESIDENT>(league),
+            atomic(&mut *counters),
             atomic(&mut self.cursors),
             unchecked(&mut self.in_chunks),
             unchecked(&mut self.before_tiles),
             scratch::<u32, 1>([DIGITS]),
             scratch::<u64, 1>([DIGITS]),
-            |(team, first), cursors, in_chunks, before_tiles, mut counts, mut tree| {
-                for chunk in (first..counters[CHUNKS + pair] as usize).step_by(league) {
+            |(team, first), counters, cursors, in_chunks, before_tiles, mut counts, mut tree| {
+                if !IS_PLAIN && counters[PLANNED + level].load() != counters[JOBS + level].load() {
+                    return;
+                }
+                for chunk in (first..counters[CHUNKS + level].load() as usize).step_by(league) {
                     let Chunk { start, length, job: number } = chunks[chunk];
                     let (number, end, mut row) =
                         (number as usize, start + length as usize, chunk * tiles);
@@ -79,6 +83,9 @@ impl Level {
                         }
                         *count = 0;
                     });
+                    if !IS_PLAIN {
+                        counters[COUNTED + level].fetch_add(1);
+                    }
                 }
             }
         )?;
@@ -93,7 +100,7 @@ impl Level {
             each(&mut self.before_chunks),
             Sum,
             |cell| {
-                let is_used = cell < counters[CHUNKS + pair] as usize * DIGITS;
+                let is_used = cell < counters[CHUNKS + level] as usize * DIGITS;
                 if is_used { usize::from(in_chunks[cell]) } else { 0 }
             },
             |_, before, prefix| *before = prefix.exclusive

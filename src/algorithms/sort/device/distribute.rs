@@ -5,7 +5,7 @@ use super::{
     code::Coding,
     digits::{cell_of, digits_of, load_padded, padded_digits, plant},
     levels::Level,
-    lists::{CHUNKS, Chunk},
+    lists::{CHUNKS, COUNTED, Chunk, PER_LEVEL},
 };
 use crate::{
     Bin, FixedBits, Result, UncheckedWriter, algorithms::sort::Columns, prelude::*, team::gpu_teams,
@@ -50,7 +50,8 @@ impl Level {
         coding: Coding,
         counters: &View<u32, 1>,
     ) -> Result<()> {
-        let (pair, jobs, lasts, chunks) = (2 * self.number, &self.jobs, &self.lasts, &self.chunks);
+        let (level, jobs, lasts, chunks) =
+            (PER_LEVEL * self.number, &self.jobs, &self.lasts, &self.chunks);
         let (before_chunks, before_tiles) = (&self.before_chunks, &self.before_tiles);
         let (keys, values) = (source.keys.view(), source.values.view());
         let tiles = (self.chunk_length / (THREADS * ITEMS)) as u32;
@@ -68,7 +69,8 @@ impl Level {
             |(team, row), keys_out, values_out, cursors, mut bins, mut shifts, mut tree| {
                 let (chunk, skipped) =
                     ((row as u32 / tiles) as usize, row as u32 % tiles * (THREADS * ITEMS) as u32);
-                if chunk >= counters[CHUNKS + pair] as usize {
+                let used = counters[CHUNKS + level];
+                if chunk >= used as usize || (!IS_PLAIN && counters[COUNTED + level] != used) {
                     return;
                 }
                 // SAFETY: the plan has listed the chunks in use.

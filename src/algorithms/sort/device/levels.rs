@@ -3,7 +3,7 @@
 use super::{
     DIGIT_BITS, DIGITS, Shape,
     code::Coding,
-    lists::{Batch, Bucket, Chunk, JOBS, Job, Lists, MOST_GROUPED, Rules},
+    lists::{Batch, Bucket, Chunk, JOBS, Job, Lists, MOST_GROUPED, PER_LEVEL, Rules},
     preview,
 };
 use crate::{
@@ -128,7 +128,7 @@ pub fn sort<
         });
     }
     let mut lists = Lists {
-        counters: new_view(space, "a sort's counters", [JOBS + 2 * levels])?,
+        counters: new_view(space, "a sort's counters", [JOBS + PER_LEVEL * levels])?,
         batches: new_view(space, "a sort's batches", [groups + full])?,
         merged: new_view(space, "a sort's runs", [if levels == 0 { 0 } else { 2 * full }])?,
     };
@@ -201,7 +201,7 @@ pub fn sort<
                 shape,
                 source.keys.view(),
                 coding,
-                &lists.counters,
+                &mut lists.counters,
             )?;
             let next_jobs = later.first_mut().map_or(&mut no_jobs, |level| &mut level.jobs);
             level.arrange(space, &mut lists, next_jobs, rules(number + 1))?;

@@ -59,11 +59,15 @@ pub struct Lists {
     pub merged: View<[usize; 3], 1>,
 }
 
-/// Where the lists' lengths are in the view of counters. Each level has a pair from `JOBS` on.
+/// Where the lists' lengths are in the view of counters. Each level has its own from `JOBS` on.
 pub const BATCHES: usize = 0;
 pub const MERGED: usize = 1;
 pub const JOBS: usize = 2;
 pub const CHUNKS: usize = 3;
+/// The jobs and chunks that were finished. A key of the user's may fail, and later kernels run all the same.
+pub const PLANNED: usize = 4;
+pub const COUNTED: usize = 5;
+pub const PER_LEVEL: usize = 4;
 
 /// A batch is a power of two of adjacent buckets, and at most this many.
 pub const MOST_GROUPED: usize = 1 << 12;
@@ -127,10 +131,10 @@ impl Rules {
         // SAFETY: each place is reserved for one writer, within its list.
         unsafe {
             if length > self.merged && !is_sorted {
-                let (pair, chunks) = (2 * self.level, length.div_ceil(self.chunk));
-                let first_chunk = reserve(counters, CHUNKS + pair, chunks, usize::MAX);
+                let (level, chunks) = (PER_LEVEL * self.level, length.div_ceil(self.chunk));
+                let first_chunk = reserve(counters, CHUNKS + level, chunks, usize::MAX);
                 let job = Job { bucket, first_chunk, ..Job::ZERO };
-                jobs.write_unchecked(reserve(counters, JOBS + pair, 1, jobs.len()), job);
+                jobs.write_unchecked(reserve(counters, JOBS + level, 1, jobs.len()), job);
                 return;
             }
             let (is_run, count) =

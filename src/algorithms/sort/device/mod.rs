@@ -19,7 +19,7 @@ mod plan;
 mod preview;
 
 use super::{Columns, Request};
-use crate::{Result, prelude::*};
+use crate::{Result, block::key::is_whole, prelude::*};
 
 const DIGIT_BITS: u32 = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
@@ -53,7 +53,7 @@ pub fn sort<const HAS_VALUES: bool, const HAS_SEGMENTS: bool, K: Element + Radix
         }};
     }
 
-    if const { K::IS_WHOLE_VALUE && K::WIDTH <= DIGIT_BITS && !HAS_VALUES && !HAS_SEGMENTS }
+    if const { is_whole::<K>() && K::WIDTH <= DIGIT_BITS && !HAS_VALUES && !HAS_SEGMENTS }
         && request.bits.are_whole
         && bytes::LENGTHS.contains(&home.keys.len())
     {
@@ -61,13 +61,13 @@ pub fn sort<const HAS_VALUES: bool, const HAS_SEGMENTS: bool, K: Element + Radix
     }
     // The shapes are for few rows, for splitting and for finishing. The last two are as large as registers and 60 KiB of
     // shared memory allow, since each tile leaves partly written sectors at the ends of its digits' keys.
-    if const { K::IS_WHOLE_VALUE && !HAS_VALUES && !HAS_SEGMENTS && size_of::<K>() <= 4 } {
+    if const { is_whole::<K>() && !HAS_VALUES && !HAS_SEGMENTS && size_of::<K>() <= 4 } {
         if request.bits.are_whole {
             shaped!(true, 512 x 8, 256 x 32 x 2, 384 x 17 x 3)
         } else {
             shaped!(false, 512 x 8, 256 x 24 x 2, 384 x 17 x 2)
         }
-    } else if const { K::IS_WHOLE_VALUE && !HAS_VALUES && !HAS_SEGMENTS } {
+    } else if const { is_whole::<K>() && !HAS_VALUES && !HAS_SEGMENTS } {
         if request.bits.are_whole {
             shaped!(true, 512 x 8, 256 x 24 x 2, 256 x 25 x 2)
         } else {

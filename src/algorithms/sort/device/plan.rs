@@ -4,7 +4,7 @@ use super::{
     DIGITS,
     code::{Coding, Scale, bounds_of},
     levels::Level,
-    lists::{Bucket, CHUNKS, Chunk, JOBS, Job},
+    lists::{Bucket, CHUNKS, Chunk, JOBS, Job, PER_LEVEL, PLANNED},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
 
@@ -105,8 +105,8 @@ impl Level {
     ) -> Result<()> {
         // No input can be made to mislead the samples. They never change the result.
         let seed = fastrand::u32(..);
-        let (pair, chunk_length, league) =
-            (2 * self.number, self.chunk_length, self.league_of_jobs(space));
+        let (level, chunk_length, league) =
+            (PER_LEVEL * self.number, self.chunk_length, self.league_of_jobs(space));
         let parts = previewed.extent(1);
         parallel_for!(
             "plan sort",
@@ -120,7 +120,10 @@ impl Level {
             scratch::<u32, 1>([DIGITS]),
             scratch::<u64, 1>([DIGITS]),
             |(team, first), counters, jobs, lasts, chunks, cursors, mut counts, mut splitters| {
-                let count = if root.is_some() { 1 } else { counters[JOBS + pair].load() as usize };
+                if root.is_some() {
+                    team.for_each(0..counters.len(), |list| counters[list].store(0));
+                }
+                let count = if root.is_some() { 1 } else { counters[JOBS + level].load() as usize };
                 for number in (first..count).step_by(league) {
                     let mut job = match root {
                         Some(bucket) => Job { bucket, ..Job::ZERO },
@@ -180,14 +183,10 @@ impl Level {
                         });
                     }
                     if root.is_some() {
-                        team.for_each(0..counters.len(), |list| {
-                            counters[list].store(if list == CHUNKS {
-                                job.chunks as u32
-                            } else {
-                                u32::from(list == JOBS)
-                            })
-                        });
+                        counters[CHUNKS].store(job.chunks as u32);
+                        counters[JOBS].store(1);
                     }
+                    counters[PLANNED + level].fetch_add(1);
                 }
             }
         )

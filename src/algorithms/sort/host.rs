@@ -116,7 +116,9 @@ fn share_out(threads: &Host, count: usize, work: impl Fn(usize) + Sync) {
     let failure = OnceLock::new();
     threads
         .share_out(count, |number| _ = catch(|| work(number)).map_err(|error| failure.set(error)));
-    failure.into_inner().into_iter().for_each(|error| resume_unwind(Box::new(error)));
+    if let Some(error) = failure.into_inner() {
+        resume_unwind(Box::new(error));
+    }
 }
 
 // Each `unsafe fn` here needs both sides to be valid and the caller's alone.

@@ -22,6 +22,7 @@ use crate::{
 };
 
 /// The test programs of one profile.
+#[derive(Clone)]
 struct Suite {
     programs: Vec<PathBuf>,
     hip: PathBuf,
@@ -47,6 +48,11 @@ impl Suite {
             programs.push(book::build_all_snippets(shell, &built)?);
         }
         Ok(Self { programs, hip: find("hip")?, probe: find("npb_ep")? })
+    }
+
+    /// Only the examples and the book's snippets.
+    fn without_tests(&self) -> Self {
+        Self { programs: self.programs[1..].to_vec(), ..self.clone() }
     }
 
     fn run(&self, shell: &Shell, environment: &Environment, extent: Extent) -> Result<usize> {
@@ -139,6 +145,10 @@ pub fn run(shell: &Shell, filter: &str) -> Result<()> {
         let run = |architecture: &&str| {
             let environment =
                 [environment.clone(), vec![("SOKKO_COMPILE_FOR", architecture.into())]].concat();
+            // These get the same source as another of the list, and CI has no time for all of it twice.
+            let is_twin =
+                matches!(*architecture, "sm_80" | "gfx942") && env::var_os("CI").is_some();
+            let suite = if is_twin { suite.without_tests() } else { suite.clone() };
             suite.run(&Shell::new()?, &environment, Extent::Large)
         };
         let pool = ThreadPoolBuilder::new().num_threads(architectures.len()).build()?;

@@ -29,22 +29,35 @@ struct Scan {
 // The fold of all tiles before `tile`, in lane 0. The whole of one warp calls this.
 template <class T, class Combine>
 SOKKO_FUNCTION T look_back(const TileState<T>* tiles, usize tile, T identity, Combine combine) {
-  __shared__ T window[WARP_WIDTH];
-  const usize distance = WARP_WIDTH - threadIdx.x;
+  // Prefixes advance by at most one window for each round trip to memory.
+  // Wider values come in smaller tiles, and need more of them; beyond that, polls only add traffic.
+  constexpr int WANTED = sizeof(T) <= 4 ? 64 : sizeof(T) <= 16 ? 96 : 32;
+  constexpr int ROWS = (WANTED + WARP_WIDTH - 1) / WARP_WIDTH, WIDTH = ROWS * WARP_WIDTH;
+  __shared__ T window[WIDTH];
 
   // Poll until the window holds a prefix with no gap after it. A tile with an earlier ticket is
-  // already running, so this ends. A wider window only adds traffic.
+  // already running, so this ends.
   int nearest;
   while (true) {
-    const Pair<u32, T> seen =
-        distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
-    const LaneMask prefixes = warp::ballot(seen.first == TILE_PREFIX);
-    const LaneMask gaps = warp::ballot(seen.first == Tagged<T>::EMPTY);
-    if (prefixes > gaps) {
-      nearest = integer::ilog2(prefixes);
-      window[threadIdx.x] = seen.second;
-      break;
+    Pair<u32, T> seen[ROWS];
+#pragma unroll
+    for (int row = 0; row < ROWS; ++row) {
+      const usize distance = WIDTH - row * WARP_WIDTH - threadIdx.x;
+      seen[row] =
+          distance <= tile ? tiles[tile - distance].read() : Pair<u32, T>{TILE_PREFIX, identity};
     }
+    nearest = -1;
+#pragma unroll
+    for (int row = 0; row < ROWS; ++row) {
+      const LaneMask prefixes = warp::ballot(seen[row].first == TILE_PREFIX);
+      const LaneMask gaps = warp::ballot(seen[row].first == Tagged<T>::EMPTY);
+      if (prefixes > gaps)
+        nearest = row * WARP_WIDTH + integer::ilog2(prefixes);
+      else if (gaps != 0)
+        nearest = -1;
+      window[row * WARP_WIDTH + threadIdx.x] = seen[row].second;
+    }
+    if (nearest >= 0) break;
     back_off();
   }
 
@@ -53,7 +66,7 @@ SOKKO_FUNCTION T look_back(const TileState<T>* tiles, usize tile, T identity, Co
   if (threadIdx.x == 0) {
     prefix = window[nearest];
 #pragma unroll 8
-    for (int position = nearest + 1; position < WARP_WIDTH; ++position)
+    for (int position = nearest + 1; position < WIDTH; ++position)
       prefix = combine(prefix, window[position]);
   }
   return prefix;

@@ -6,6 +6,7 @@ use super::{
     batches::{BATCH, Batches},
     checks::{fits, for_caller},
     order::bound,
+    slabs,
 };
 use crate::{Error, ErrorKind, Float, Function, Result, function, prelude::*};
 
@@ -139,6 +140,9 @@ pub fn histogram_by<'c, 'i, T: Element>(
     let (mut counts, items) = (counts.into(), items.into());
     for_caller(|| {
         clear(space, counts.view_mut(), items)?;
+        if slabs::suit(space, counts.len(), items.len()) {
+            return slabs::count(space, counts, items.view(), bin_of);
+        }
         let batches = Batches::of(space, items.len());
         parallel_for!("histogram", space, batches.indices(), accumulate(counts), |i, counts| {
             // SAFETY: these are the batches of the items.

@@ -8,6 +8,7 @@ use super::checks::{fits, for_caller, new_view};
 use crate::{Function, Result, prelude::*, team::gpu_teams};
 
 const THREADS: usize = 256;
+const SEARCHES: usize = 64;
 
 /// Calls `$run` with the items of each thread. An odd number spares shared memory its conflicts.
 macro_rules! by_size {
@@ -42,15 +43,21 @@ impl Pairs {
         [start, self.length.min(start + self.of_left), self.length.min(start + self.of_pair)]
     }
 
+    /// What the tile at `first` has of the left run, if that is laid before the right one.
+    fn unmerged(self, first: usize, size: usize) -> [usize; 2] {
+        let [_, middle, _] = self.around(first);
+        [first.min(middle), middle.min(first + size)]
+    }
+
     /// Where the left run goes on, once its pair's output has reached `position`.
     fn split<T: Element, Order: Function<(T, T), bool>>(
         self,
         left: Reader<'_, T, 1>,
         right: Reader<'_, T, 1>,
         precedes: Order,
-        [start, middle, end]: [usize; 3],
         position: usize,
     ) -> usize {
+        let [start, middle, end] = self.around(position);
         // The two cursors add up to this.
         let sum = position + middle;
         let (mut least, mut most) = (sum.saturating_sub(end).max(start), position.min(middle));
@@ -93,23 +100,38 @@ impl Splits {
     ) -> Result<()> {
         let (size, tiles) = (THREADS * ITEMS, self.lefts.len());
         if tiles > 1 {
+            // A tile ends where the next one starts, so a team's last thread only searches.
             parallel_for!(
                 "split merge",
                 space,
-                0..tiles,
-                each(&mut self.lefts),
+                gpu_teams::<SEARCHES, 1>(tiles.div_ceil(SEARCHES - 1)),
+                chunks(&mut self.lefts, SEARCHES - 1),
                 scatter(&mut self.torn),
-                |tile, lefts, torn| {
-                    let pair = pairs.around(tile * size);
-                    let (first, last) = (tile * size, pair[2].min((tile + 1) * size));
+                |(team, number), mut lefts, torn| {
+                    let start = number * (SEARCHES - 1) * size;
                     // These stay if the comparison fails, since the merge runs all the same.
-                    *lefts = [first.min(pair[1]), last.min(pair[1])];
-                    let from = pairs.split(left, right, precedes, pair, first);
-                    let to = pairs.split(left, right, precedes, pair, last);
-                    *lefts = [from, to];
-                    if to < from || to - from > last - first {
-                        torn.set([], round);
-                    }
+                    team.update(&mut lefts, |[tile], lefts| {
+                        *lefts = pairs.unmerged(start + tile * size, size)
+                    });
+                    let froms: Tile<usize, SEARCHES, 1> = team.tile(|tile| {
+                        let first = start + tile * size;
+                        if first < pairs.length {
+                            pairs.split(left, right, precedes, first)
+                        } else {
+                            0
+                        }
+                    });
+                    let spans = froms.zip(&froms.rotated(1)).first(lefts.len());
+                    let spans = spans.map(|tile, (from, next)| {
+                        let first = start + tile * size;
+                        let [_, middle, end] = pairs.around(first);
+                        let to = if first + size < end { next } else { middle };
+                        if to < from || to - from > size.min(end - first) {
+                            torn.set([], round);
+                        }
+                        [from, to]
+                    });
+                    spans.store(&mut lefts, 0);
                 }
             )?;
         }
@@ -122,11 +144,12 @@ impl Splits {
             |(team, tile), mut out| {
                 let (first, length) = (tile * size, out.len());
                 let [_, middle, _] = pairs.around(first);
-                let [from, to] = if tiles > 1 && torn[[]] != round {
-                    lefts[tile]
-                } else {
-                    [first.min(middle), middle.min(first + length)]
-                };
+                let [mut from, mut to] = pairs.unmerged(first, size);
+                if tiles > 1 {
+                    // SAFETY: each tile has its split. With no check between them, the reads overlap.
+                    let split = unsafe { lefts.read_unchecked(tile) };
+                    [from, to] = if torn[[]] == round { [from, to] } else { split };
+                }
                 let of_left = (to - from) as u32;
                 let right_from = (first + middle - pairs.right_shift).wrapping_sub(to);
                 // SAFETY: the splits agree, so these lie within the two runs.

@@ -15,6 +15,7 @@ mod rearrange;
 mod runs;
 mod search;
 mod segments;
+mod slabs;
 mod sort;
 
 pub use filter::{dedup, filter, partition, retain, select};

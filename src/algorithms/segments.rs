@@ -3,6 +3,7 @@
 //! A reduction sees the items and the segments' ends as one sequence, and gives each team an equal
 //! share of that. So neither one long segment nor many empty ones can load a team more than others.
 //! What a team has of a segment that ends later is its carry, and a scan of those completes the totals.
+//! Only many long segments of like lengths get a team each, which takes one launch and not three.
 
 use super::{
     Prefixes,
@@ -10,7 +11,7 @@ use super::{
     checks::{fits, for_caller, new_view},
     runs::{Runs, scan_runs},
 };
-use crate::{Result, prelude::*};
+use crate::{Result, prelude::*, team::gpu_teams};
 
 const THREADS: usize = 256;
 
@@ -81,12 +82,22 @@ pub fn reduce_segments<'o, 'i, T: Element, Fold: Reducer<T>>(
         let steps = segments.count() + segments.span().len();
         if !space.wants_gpu_kernels() {
             reduction.run(steps, 1 << 14, Reduction::by_loops)
+        } else if are_long_and_even(segments) {
+            reduction.by_segments()
         } else if const { size_of::<Fold::Output>() <= 8 } {
             reduction.run(steps, 15 * THREADS, Reduction::by_tiles::<15>)
         } else {
             reduction.run(steps, 3 * THREADS, Reduction::by_tiles::<3>)
         }
     })
+}
+
+/// Whether a team for each segment would keep a GPU busy.
+fn are_long_and_even(segments: &Segments) -> bool {
+    const FEWEST_TEAMS: usize = 512;
+
+    let items = segments.span().len();
+    items / segments.count().max(1) >= 8 * THREADS && segments.longest() <= items / FEWEST_TEAMS
 }
 
 /// Where a team's share starts.
@@ -158,6 +169,31 @@ impl<T: Element, Fold: Reducer<T>> Reduction<'_, '_, T, Fold> {
                 }
             }
         )
+    }
+
+    fn by_segments(self) -> Result<()> {
+        const READS: usize = 8;
+
+        let Self { space, totals, items, offsets, reducer } = self;
+        let (again, league) = (Again(reducer, []), gpu_teams::<THREADS, 1>(totals.len()));
+        parallel_for!("reduce_segments", space, league, each(totals), |(team, segment), total| {
+            let (start, end) = (offsets[segment], offsets[segment + 1]);
+            // SAFETY: the segments lie within the view. With no checks between them, the reads overlap.
+            *total = team.reduce(0..THREADS, again, |thread| unsafe {
+                let (mut own, mut next) = (reducer.identity(), start + thread);
+                while next + (READS - 1) * THREADS < end {
+                    for read in 0..READS {
+                        let item = items.read_unchecked(next + read * THREADS);
+                        own = reducer.combine(own, reducer.single(item));
+                    }
+                    next += READS * THREADS;
+                }
+                for i in (next..end).step_by(THREADS) {
+                    own = reducer.combine(own, reducer.single(items.read_unchecked(i)));
+                }
+                own
+            });
+        })
     }
 
     fn by_loops(

@@ -31,6 +31,8 @@ const MOST_BUCKETS: usize = 1 << 12;
 /// Keys are counted by this many bits, and neighbouring counts are merged into buckets. That evens the
 /// buckets out where keys crowd together, as floats do.
 const COUNTED_BITS: u32 = 14;
+/// Enough where a sample is spread evenly. These counters stay in the first level of cache.
+const EVEN_BITS: u32 = 12;
 
 pub fn sort<const HAS_VALUES: bool, K: Element + RadixKey, V: Element>(
     space: &Space,
@@ -177,7 +179,8 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
         let pieces = if threads.thread_count() == 1 {
             1
         } else {
-            (rows.length * Self::ROW_BYTES / BUCKET_BYTES.end).clamp(2, 2 * threads.thread_count())
+            (rows.length * Self::ROW_BYTES / BUCKET_BYTES.end)
+                .clamp(2, threads.thread_count().max(4))
         };
         let piece =
             |number: usize| rows.length * number / pieces..rows.length * (number + 1) / pieces;
@@ -186,7 +189,7 @@ impl<K: Element + RadixKey, V: Copy + Send> Part<K, V> {
                 rows.part(piece(number)).copy_to(home.part(piece(number)))
             });
         };
-        let digit = bits.top(COUNTED_BITS);
+        let digit = bits.top(counts[0].len().ilog2());
 
         let aim = (BUCKET_BYTES.start / Self::ROW_BYTES).max(3 * rows.length / MOST_BUCKETS + 1);
         let (bucket_of, places, buckets) = arrange(&counts, aim);
@@ -239,13 +242,20 @@ unsafe fn count<K: Element + RadixKey, V: Copy + Send>(
 
     // SAFETY: the caller vouches for them.
     let keys = unsafe { rows.keys() };
-    let mut guess = bits.differing(keys[0], keys.iter().copied().step_by(keys.len() / 256 + 1));
+    let sample = keys.iter().copied().step_by(keys.len() / 256 + 1);
+    let mut guess = bits.differing(keys[0], sample.clone());
+    let mut is_seen = [false; 256];
+    if guess.start < guess.end {
+        sample.for_each(|key| is_seen[guess.top(8).of(key) as usize] = true);
+    }
+    let is_even = is_seen.iter().filter(|is_seen| **is_seen).count() >= 128;
+    let width = if is_even { EVEN_BITS } else { COUNTED_BITS };
     // The sample may have missed higher bits. Then the first count finds them, and the second is right.
     loop {
         let (counts, end) = (Mutex::new(vec![Vec::new(); pieces]), Mutex::new(guess.end));
         share_out(threads, pieces, |number| {
             let (own, own_end) =
-                count_piece(keys[0], keys[piece(number)].chunks(STRETCH), guess, bits.end);
+                count_piece(keys[0], keys[piece(number)].chunks(STRETCH), guess, width, bits.end);
             counts.lock()[number] = own;
             let mut end = end.lock();
             *end = own_end.max(*end);
@@ -265,9 +275,10 @@ fn count_piece<K: RadixKey>(
     model: K,
     stretches: std::slice::Chunks<'_, K>,
     guess: Bits,
+    width: u32,
     end: u32,
 ) -> (Vec<usize>, u32) {
-    let digit = (guess.start < guess.end).then(|| guess.top(COUNTED_BITS));
+    let digit = (guess.start < guess.end).then(|| guess.top(width));
     let (mut counts, mut unseen) = (
         vec![0; digit.map_or(0, |digit| digit.mask as usize + 1)],
         Bits { start: guess.end, end, ..guess },

@@ -48,8 +48,8 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     let stages = stages.collect::<Result<Vec<_>>>()?;
     let fused_weight: usize = stages.iter().map(|stage| stage.weight).sum();
     let unrolled = bodies.iter().all(|body| body.weight + fused_weight <= LIGHT_BODY);
-    // Such a launch takes the driver a fifth less time.
     let resident = plan.launch.bounds.resident_teams;
+    // Such a launch takes the driver a fifth less time.
     entry.may_start_early = (unrolled && plan.is_small()) || resident > 0;
     if entry.may_start_early {
         entry.line("admit_next_kernel();".to_owned());

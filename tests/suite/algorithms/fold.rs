@@ -159,3 +159,15 @@ fn segments_of_any_mix_of_lengths() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn many_long_segments() -> Result<()> {
+    let (space, mut rng) = (space(), fastrand::Rng::with_seed(2));
+    let offsets = Vec::from_iter((0..=700).map(|segment| segment * 2400 + rng.usize(..500)));
+    let numbers = Vec::from_iter((0..offsets[700] + 9).map(|_| rng.u32(..1000)));
+    let (segments, mut totals) = (Segments::new(view(&space, &offsets))?, room(&space, 700));
+    reduce_segments(&space, &mut totals, &view(&space, &numbers), &segments, Sum)?;
+    let sums = offsets.array_windows().map(|&[start, end]| numbers[start..end].iter().sum::<u32>());
+    assert_eq!(totals.to_vec()?, Vec::from_iter(sums));
+    Ok(())
+}

@@ -157,10 +157,15 @@ fn plain_floats_and_their_top_k() -> Result<()> {
 }
 
 #[test]
-fn many_bytes() -> Result<()> {
+fn many_narrow_keys() -> Result<()> {
     on_each_shape_up_to(many(), |space, bits| {
-        let keys = bits.into_iter().map(|bits| (bits ^ bits >> 56) as i8);
-        assert_sorts(space, keys.collect(), Descending, |key| !key, |key| *key as u128)
+        let keys = Vec::from_iter(bits.into_iter().map(|bits| (bits ^ bits >> 48) as u16));
+        let bytes = keys.iter().map(|key| (key ^ key >> 8) as i8).collect();
+        assert_sorts(space, bytes, Descending, |key| !key, |key| *key as u128)?;
+        if is_simulated(space) && keys.len() < many() {
+            return Ok(());
+        }
+        assert_sorts(space, keys, Ascending, |key| *key, |key| *key as u128)
     })
 }
 

@@ -11,14 +11,16 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde::Serialize;
 use sokko::Space;
-use sokko_bench::{Bar, ROWS, SURVEYS, best_cpu, copy, survey::Member, timing::median_micros};
+use sokko_bench::{
+    Bar, ROWS, SURVEYS, Survey, best_cpu, copy, survey::Member, timing::median_micros,
+};
 
 const PEERS: [&str; 3] = ["kokkos", "cub", "cuda-graph"];
 
 /// Times sokko on the GPU and the CPU, or only on the space that SOKKO_SPACE names
 #[derive(Parser)]
 struct Options {
-    /// Runs only the rows whose id contains this, or with a last `$` ends so
+    /// Runs only the rows whose id contains one of these comma-separated texts, or with a last `$` ends so
     #[arg(default_value = "")]
     filter: String,
     /// Also writes the results to this file
@@ -31,7 +33,11 @@ struct Options {
 
 impl Options {
     fn wants(&self, id: &str) -> bool {
-        format!("{id}$").contains(&self.filter)
+        self.filter.split(',').any(|part| format!("{id}$").contains(part))
+    }
+
+    fn members_of(&self, (id, members): Survey) -> Vec<Member> {
+        members().into_iter().filter(|(own, _)| self.wants(id) || self.wants(own)).collect()
     }
 }
 
@@ -46,7 +52,8 @@ struct Measured {
 fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(
-        ROWS.iter().map(|row| row.id).chain(SURVEYS.map(|(id, _)| id)).any(|id| options.wants(id)),
+        ROWS.iter().any(|row| options.wants(row.id))
+            || SURVEYS.into_iter().any(|survey| !options.members_of(survey).is_empty()),
         "no row's id contains {:?}",
         options.filter
     );
@@ -107,9 +114,13 @@ fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Res
         print_row(&measured, bar);
         results.push(measured);
     }
-    for (id, members) in SURVEYS.into_iter().filter(|(id, _)| space.is_gpu() && options.wants(id)) {
-        let members = survey(space, &kind, members(), &options.peers)?;
+    for (id, members) in SURVEYS.into_iter().filter(|_| space.is_gpu()) {
+        let members = survey(space, &kind, options.members_of((id, members)), &options.peers)?;
         members.iter().for_each(|member| print_row(member, ("cub", 1.0)));
+        if !options.wants(id) {
+            results.extend(members);
+            continue;
+        }
         let ratio =
             |member: &&Measured| member.peers.get("cub").map_or(0.0, |cub| cub / member.micros);
         let worst = members.iter().min_by(|left, right| ratio(left).total_cmp(&ratio(right)));
@@ -145,7 +156,7 @@ fn survey(space: &Space, kind: &str, members: Vec<Member>, peers: &Path) -> Resu
 
 /// Gives a time for each id, or none. Each comes with the checksum that the peer must print.
 fn time_peer(program: &Path, rows: &[(&str, Option<u64>)]) -> Result<Vec<f64>> {
-    if !program.exists() {
+    if rows.is_empty() || !program.exists() {
         return Ok(Vec::new());
     }
     // The binding that Kokkos asks for.

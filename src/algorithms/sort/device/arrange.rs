@@ -3,7 +3,7 @@
 use super::{
     DIGITS,
     digits::cell_of,
-    levels::Level,
+    levels::{Level, Notes},
     lists::{Batch, Bucket, CHUNKS, COUNTED, JOBS, Job, Lists, PER_LEVEL, Rules},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
@@ -20,12 +20,13 @@ impl Level {
         &mut self,
         space: &Space,
         lists: &mut Lists,
+        Notes { before_chunks, .. }: &Notes,
         next_jobs: &mut View<Job, 1>,
         rules: Rules,
     ) -> Result<()> {
         let (level, is_stable, league) =
-            (PER_LEVEL * self.number, !self.in_chunks.is_empty(), self.league_of_jobs(space));
-        let (jobs, lasts, before_chunks) = (&self.jobs, &self.lasts, &self.before_chunks);
+            (PER_LEVEL * self.number, !before_chunks.is_empty(), self.league_of_jobs(space));
+        let (jobs, lasts) = (&self.jobs, &self.lasts);
         parallel_for!(
             "arrange buckets",
             space,

@@ -144,10 +144,56 @@ fn ranks_in<K: RadixKey, const THREADS: usize, const ITEMS: usize>(
     BlockRadixRank::<DIGIT_BITS>::ascending().rank(&digits, FixedBits::<0, DIGIT_BITS>)
 }
 
+/// Sorts from the home or the spare rows into either, as the batch says.
+///
+/// # Safety
+/// The batch's rows are this team's alone, in all four views.
+#[kernel]
+#[allow(clippy::too_many_arguments, reason = "a kernel cannot put views in a struct")]
+pub unsafe fn sort_batch<
+    const IS_PLAIN: bool,
+    const HAS_VALUES: bool,
+    const HAS_SEGMENTS: bool,
+    const THREADS: usize,
+    const ITEMS: usize,
+    K: Element + RadixKey,
+    V: Element,
+>(
+    team: Team<THREADS>,
+    keys: UncheckedWriter<'_, K, 1>,
+    values: UncheckedWriter<'_, V, 1>,
+    spare_keys: UncheckedWriter<'_, K, 1>,
+    spare_values: UncheckedWriter<'_, V, 1>,
+    coding: Coding,
+    offsets: Reader<'_, usize, 1>,
+    batch: Batch,
+) {
+    let (keys_in, values_in) =
+        if batch.is_from_spare { (spare_keys, spare_values) } else { (keys, values) };
+    let (keys_out, values_out) =
+        if batch.is_to_spare { (spare_keys, spare_values) } else { (keys, values) };
+    // SAFETY: the caller vouches for it.
+    unsafe {
+        if IS_PLAIN {
+            sort_plain::<THREADS, ITEMS, K>(
+                team,
+                keys_in,
+                keys_out,
+                coding.simplified::<true>(),
+                batch,
+            );
+        } else {
+            sort_stably::<HAS_VALUES, HAS_SEGMENTS, THREADS, ITEMS, K, V>(
+                team, keys_in, keys_out, values_in, values_out, coding, offsets, batch,
+            );
+        }
+    }
+}
+
 /// # Safety
 /// The batch's rows are this team's alone.
 #[kernel]
-pub unsafe fn sort_plain<const THREADS: usize, const ITEMS: usize, K: Element + RadixKey>(
+unsafe fn sort_plain<const THREADS: usize, const ITEMS: usize, K: Element + RadixKey>(
     team: Team<THREADS>,
     keys: UncheckedWriter<'_, K, 1>,
     keys_out: UncheckedWriter<'_, K, 1>,
@@ -158,7 +204,7 @@ pub unsafe fn sort_plain<const THREADS: usize, const ITEMS: usize, K: Element + 
     unsafe {
         let own = load::<true, K, THREADS, ITEMS>(team, keys, batch);
         let scale = scale_of(&own, coding, batch);
-        if scale.low < scale.high {
+        if scale.width() > DIGIT_BITS {
             let greatest = scale.fraction::<K>(scale.high);
             let sorted = if const { K::WIDTH <= 32 } {
                 let codes = own.map(|_, key| coding.of(key) as u32);
@@ -189,7 +235,7 @@ pub unsafe fn sort_plain<const THREADS: usize, const ITEMS: usize, K: Element + 
 /// The batch's rows are this team's alone, in all four views. Those may be the same in pairs.
 #[kernel]
 #[allow(clippy::too_many_arguments, reason = "a kernel cannot put views in a struct")]
-pub unsafe fn sort_stably<
+unsafe fn sort_stably<
     const HAS_VALUES: bool,
     const HAS_SEGMENTS: bool,
     const THREADS: usize,

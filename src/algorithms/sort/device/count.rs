@@ -4,7 +4,7 @@ use super::{
     DIGITS, Shape,
     code::Coding,
     digits::{cell_of, digits_of, load_padded, padded_digits, plant},
-    levels::Level,
+    levels::{Level, Notes},
     lists::{CHUNKS, COUNTED, Chunk, JOBS, PER_LEVEL, PLANNED},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
@@ -24,8 +24,9 @@ impl Level {
         keys: ViewRef<'_, K, 1>,
         coding: Coding,
         counters: &mut View<u32, 1>,
+        Notes { in_chunks, before_chunks, before_tiles }: &mut Notes,
     ) -> Result<()> {
-        let (level, tiles) = (PER_LEVEL * self.number, self.chunk_length / (THREADS * ITEMS));
+        let level = PER_LEVEL * self.number;
         let (jobs, lasts, chunks) = (&self.jobs, &self.lasts, &self.chunks);
         let league = chunks.len().min(16 * space.multiprocessors());
         parallel_for!(
@@ -34,8 +35,8 @@ impl Level {
             gpu_teams::<THREADS, RESIDENT>(league),
             atomic(&mut *counters),
             atomic(&mut self.cursors),
-            unchecked(&mut self.in_chunks),
-            unchecked(&mut self.before_tiles),
+            unchecked(&mut *in_chunks),
+            unchecked(before_tiles),
             scratch::<u32, 1>([DIGITS]),
             scratch::<u64, 1>([DIGITS]),
             |(team, first), counters, cursors, in_chunks, before_tiles, mut counts, mut tree| {
@@ -43,35 +44,33 @@ impl Level {
                     return;
                 }
                 for chunk in (first..counters[CHUNKS + level].load() as usize).step_by(league) {
-                    let Chunk { start, length, job: number } = chunks[chunk];
-                    let (number, end, mut row) =
-                        (number as usize, start + length as usize, chunk * tiles);
+                    let Chunk { start: first_row, length, job: number } = chunks[chunk];
+                    let (number, end) = (number as usize, first_row + length as usize);
                     let (job, coding) = (jobs[number], coding.simplified::<IS_PLAIN>());
                     if job.is_previewed {
                         continue;
                     }
                     plant(team, &mut tree, job, lasts, number);
-                    for start in (start..end).step_by(THREADS * ITEMS) {
+                    for start in (first_row..end).step_by(THREADS * ITEMS) {
                         let length = (end - start).min(THREADS * ITEMS) as u32;
                         // SAFETY: a job lies within the keys.
                         let tile: Tile<K, THREADS, ITEMS, WarpStriped> =
                             unsafe { load_padded(team, keys, start, length) };
-                        if const { !IS_PLAIN } {
+                        if const { !IS_PLAIN } && start > first_row {
+                            let row = start / (THREADS * ITEMS);
                             team.for_each(0..DIGITS, |digit| {
                                 // SAFETY: each tile has its own row.
                                 unsafe {
                                     before_tiles.write_unchecked([row, digit], counts[digit] as u16)
                                 }
                             });
-                            row += 1;
                         }
                         padded_digits(digits_of(&tile, coding, job, tree.reader()), length)
                             .histogram(&mut counts);
                     }
                     team.update(&mut counts, |[digit], count| {
                         if digit + 1 == DIGITS {
-                            *count -= ((end - start).next_multiple_of(THREADS * ITEMS)
-                                - (end - start)) as u32;
+                            *count -= length.next_multiple_of((THREADS * ITEMS) as u32) - length;
                         }
                         if const { !IS_PLAIN } {
                             let cell = cell_of(job, chunk, digit);
@@ -92,12 +91,11 @@ impl Level {
         if const { IS_PLAIN } {
             return Ok(());
         }
-        let in_chunks = &self.in_chunks;
         parallel_scan!(
             "scan digits",
             space,
-            0..in_chunks.len(),
-            each(&mut self.before_chunks),
+            0..chunks.len() * DIGITS,
+            each(before_chunks),
             Sum,
             |cell| {
                 let is_used = cell < counters[CHUNKS + level] as usize * DIGITS;

@@ -4,7 +4,7 @@ use super::{
     DIGIT_BITS, DIGITS, Shape,
     code::Coding,
     digits::{cell_of, digits_of, load_padded, padded_digits, plant},
-    levels::Level,
+    levels::{Level, Notes},
     lists::{CHUNKS, COUNTED, Chunk, PER_LEVEL},
 };
 use crate::{
@@ -48,11 +48,11 @@ impl Level {
         source: &Columns<'_, '_, K, V>,
         target: &mut Columns<'_, '_, K, V>,
         coding: Coding,
-        counters: &View<u32, 1>,
+        (counters, notes): (&View<u32, 1>, &Notes),
     ) -> Result<()> {
         let (level, jobs, lasts, chunks) =
             (PER_LEVEL * self.number, &self.jobs, &self.lasts, &self.chunks);
-        let (before_chunks, before_tiles) = (&self.before_chunks, &self.before_tiles);
+        let Notes { before_chunks, before_tiles, .. } = notes;
         let (keys, values) = (source.keys.view(), source.values.view());
         let tiles = (self.chunk_length / (THREADS * ITEMS)) as u32;
         let league = chunks.len() * tiles as usize;
@@ -93,10 +93,13 @@ impl Level {
                     if IS_PLAIN || digit >= DIGITS {
                         return 0;
                     }
+                    let row = start / (THREADS * ITEMS);
+                    let within =
+                        if skipped > 0 { before_tiles.read_unchecked([row, digit]) } else { 0 };
                     before_chunks
                         .read_unchecked(cell_of(job, chunk, digit))
                         .wrapping_sub(before_chunks.read_unchecked(job.first_chunk * DIGITS))
-                        .wrapping_add(usize::from(before_tiles.read_unchecked([row, digit])))
+                        .wrapping_add(usize::from(within))
                         .wrapping_add(job.bucket.start)
                 });
                 plant(team, &mut tree, job, lasts, number);

@@ -1,11 +1,6 @@
 //! The sort of so few rows that launches take most of its time: batches of equal size, and one merge.
 
-use super::{
-    batch::{sort_plain, sort_stably},
-    code::Coding,
-    lists::Batch,
-    merge::place_of,
-};
+use super::{batch::sort_batch, code::Coding, lists::Batch, merge::move_row};
 use crate::{
     Result,
     algorithms::sort::{Bits, Columns},
@@ -47,25 +42,21 @@ pub fn sort<
                 let batch = Batch {
                     start,
                     length: capacity.min(length - start) as u32,
+                    is_to_spare: is_merged,
                     ..Batch::UNBOUNDED
                 };
-                let (keys_out, values_out) =
-                    if is_merged { (spare_keys, spare_values) } else { (keys, values) };
                 // SAFETY: each team has other rows.
                 unsafe {
-                    if IS_PLAIN {
-                        sort_plain::<THREADS, ITEMS, K>(
-                            team,
-                            keys,
-                            keys_out,
-                            coding.simplified::<true>(),
-                            batch,
-                        );
-                    } else {
-                        sort_stably::<HAS_VALUES, false, THREADS, ITEMS, K, V>(
-                            team, keys, keys_out, values, values_out, coding, no_offsets, batch,
-                        );
-                    }
+                    sort_batch::<IS_PLAIN, HAS_VALUES, false, THREADS, ITEMS, K, V>(
+                        team,
+                        keys,
+                        values,
+                        spare_keys,
+                        spare_values,
+                        coding,
+                        no_offsets,
+                        batch,
+                    );
                 }
             }
         )?;
@@ -79,23 +70,22 @@ pub fn sort<
             unchecked(&mut home.keys),
             unchecked(&mut home.values),
             |(team, number), keys, values| {
-                // SAFETY: sorted batches give each row its own place.
+                // SAFETY: all rows are one run, and each thread has another.
                 team.for_each(0..128, |thread| unsafe {
                     let row = number * 128 + thread;
                     if row < length {
                         let coding = coding.simplified::<IS_PLAIN>();
-                        let place = place_of::<8, K>(
+                        let capacity = const { THREADS * ITEMS } as u32;
+                        move_row::<HAS_VALUES, 8, K, V>(
                             spare_keys,
+                            spare_values,
+                            keys,
+                            values,
                             coding,
                             [0, length],
-                            const { THREADS * ITEMS } as u32,
-                            row as u32,
+                            capacity,
+                            row,
                         );
-                        keys.write_unchecked(place as usize, spare_keys.read_unchecked(row));
-                        if HAS_VALUES {
-                            values
-                                .write_unchecked(place as usize, spare_values.read_unchecked(row));
-                        }
                     }
                 });
             }

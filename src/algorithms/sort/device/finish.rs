@@ -2,7 +2,7 @@
 
 use super::{
     Shape,
-    batch::{POSITION_BITS, sort_plain, sort_stably},
+    batch::{POSITION_BITS, sort_batch},
     code::Coding,
     lists::{BATCHES, Lists},
 };
@@ -42,30 +42,16 @@ impl Lists {
                     // SAFETY: the list has this many batches, and no two share a row.
                     unsafe {
                         let batch = batches.read_unchecked(number);
-                        let (keys_in, values_in) = if batch.is_from_spare {
-                            (spare_keys, spare_values)
-                        } else {
-                            (keys, values)
-                        };
-                        let (keys_out, values_out) = if batch.is_to_spare {
-                            (spare_keys, spare_values)
-                        } else {
-                            (keys, values)
-                        };
-                        if IS_PLAIN {
-                            sort_plain::<THREADS, ITEMS, K>(
-                                team,
-                                keys_in,
-                                keys_out,
-                                coding.simplified::<true>(),
-                                batch,
-                            );
-                        } else {
-                            sort_stably::<HAS_VALUES, HAS_SEGMENTS, THREADS, ITEMS, K, V>(
-                                team, keys_in, keys_out, values_in, values_out, coding, offsets,
-                                batch,
-                            );
-                        }
+                        sort_batch::<IS_PLAIN, HAS_VALUES, HAS_SEGMENTS, THREADS, ITEMS, K, V>(
+                            team,
+                            keys,
+                            values,
+                            spare_keys,
+                            spare_values,
+                            coding,
+                            offsets,
+                            batch,
+                        );
                     }
                 }
             }

@@ -1,10 +1,11 @@
-//! Makes room for the most work that the lengths allow, and launches each level.
+//! Makes the tables, and launches each level.
 
 use super::{
-    DIGIT_BITS, DIGITS, Shape,
+    DIGITS, Shape,
     code::Coding,
-    lists::{Batch, Bucket, Chunk, JOBS, Job, Lists, MOST_GROUPED, PER_LEVEL, Rules},
+    lists::{Batch, Bucket, Chunk, JOBS, Job, Lists, PER_LEVEL},
     preview,
+    room::{Load, Room},
 };
 use crate::{
     Result,
@@ -26,9 +27,13 @@ pub struct Level {
     /// number picks its lane, since all teams at one cursor would have to queue.
     pub cursors: View<usize, 3>,
     pub chunks: View<Chunk, 1>,
-    /// Unless the keys are plain, those of each digit: in each chunk, before it, and within it before each tile.
+}
+
+/// The keys of each digit, unless they are plain. One level uses these at a time.
+pub struct Notes {
     pub in_chunks: View<u16, 1>,
     pub before_chunks: View<usize, 1>,
+    /// Within its chunk. The first tile of a chunk has no row, so the others' starts give each its own.
     pub before_tiles: View<u16, 2>,
 }
 
@@ -59,81 +64,35 @@ pub fn sort<
     let (shape, last_shape) =
         (Shape::<THREADS, ITEMS, RESIDENT>, Shape::<LAST_THREADS, LAST_ITEMS, LAST_RESIDENT>);
     let (tile, capacity, length) = (THREADS * ITEMS, LAST_THREADS * LAST_ITEMS, home.keys.len());
-    let (longest, segments) =
-        request.segments.map_or((length, 0), |segments| (segments.longest(), segments.count()));
-
-    // Buckets vary, so their mean stays well below what a team can hold.
-    let aim = capacity * 2 / 3;
-    let levels = if longest <= capacity {
-        0
-    } else if request.bits.end - request.bits.start <= DIGIT_BITS {
-        1
-    } else {
-        ((longest - 1) / aim).ilog(DIGITS) as usize + 1
-    };
-    let (units, full) = (space.multiprocessors(), length / capacity);
-    let tiles_of_chunk = (length / tile / (4 * units)).clamp(1, usize::from(u16::MAX) / tile);
-    let rules = |level: usize| Rules {
-        level,
-        capacity,
-        grouped: (length / units).clamp(capacity / 8, capacity),
-        // Many jobs that are barely too large for a team would need too much room for their tables.
-        merged: if level == levels {
-            usize::MAX
-        } else if level < 2 && !HAS_SEGMENTS {
-            capacity
-        } else {
-            2 * capacity
-        },
-        chunk: tiles_of_chunk * tile,
-        // Only the last word of a longer key decides which rows are wanted.
-        wanted: if request.bits.end - request.bits.start > 64 {
-            usize::MAX
-        } else {
-            request.wanted
-        },
-    };
+    let room = Room::new(space, request, IS_PLAIN, length, [tile, capacity]);
+    let levels = room.levels;
 
     let (mut spare_keys, mut spare_values) =
         home.spare(space, if levels > 0 { length } else { 0 })?;
     let mut spare = Columns { keys: spare_keys.view_mut(), values: spare_values.view_mut() };
-    let mut tables = Vec::with_capacity(levels);
-    let crowded = length / rules(0).grouped;
-    let mut buckets = segments.max(1);
-    let mut groups =
-        segments.min(segments.div_ceil(MOST_GROUPED) + MOST_GROUPED.ilog2() as usize * crowded);
-    for number in 0..levels {
-        let jobs = buckets.min(length / rules(number).merged).max(1);
-        let chunks = length / rules(number).chunk + jobs;
-        let noted = if IS_PLAIN { 0 } else { chunks };
-        let lanes = if !IS_PLAIN {
-            0
-        } else if number == 0 && tiles_of_chunk > 1 {
-            4
-        } else {
-            1
-        };
-        buckets = jobs * DIGITS;
-        groups += buckets.min(jobs + DIGIT_BITS as usize * crowded);
-        tables.push(Level {
+    let tables = room.loads().enumerate().map(|(number, Load { jobs, chunks, lanes })| {
+        Ok(Level {
             number,
-            chunk_length: rules(number).chunk,
+            chunk_length: room.rules(number).chunk,
             jobs: new_view(space, "a sort's jobs", [jobs])?,
             lasts: new_view(space, "a sort's digits", [jobs, DIGITS])?,
             cursors: new_view(space, "a sort's cursors", [jobs, lanes, DIGITS])?,
             chunks: new_view(space, "a sort's chunks", [chunks])?,
-            in_chunks: new_view(space, "a sort's counts", [noted * DIGITS])?,
-            before_chunks: new_view(space, "a sort's places", [noted * DIGITS])?,
-            before_tiles: new_view(space, "a sort's tiles", [noted * tiles_of_chunk, DIGITS])?,
-        });
-    }
+        })
+    });
+    let (mut tables, [chunks, tiles]) = (tables.collect::<Result<Vec<_>>>()?, room.noted());
+    let mut notes = Notes {
+        in_chunks: new_view(space, "a sort's counts", [chunks * DIGITS])?,
+        before_chunks: new_view(space, "a sort's places", [chunks * DIGITS])?,
+        before_tiles: new_view(space, "a sort's tiles", [tiles, DIGITS])?,
+    };
     let mut lists = Lists {
         counters: new_view(space, "a sort's counters", [JOBS + PER_LEVEL * levels])?,
-        batches: new_view(space, "a sort's batches", [groups + full])?,
-        merged: new_view(space, "a sort's runs", [if levels == 0 { 0 } else { 2 * full }])?,
+        batches: new_view(space, "a sort's batches", [room.batches()])?,
+        merged: new_view(space, "a sort's runs", [room.batches_in_runs()])?,
     };
     // Below this length, counting twice takes less time than the preview's launch and table.
-    let is_previewed = IS_PLAIN && levels == 2 && length >= units * (64 << 10);
+    let is_previewed = IS_PLAIN && levels == 2 && length >= space.multiprocessors() * (64 << 10);
     let parts = if is_previewed { preview::parts(space, length, capacity) } else { 0 };
     let mut previewed = View::zeros(space, "a sort's preview", [DIGITS, parts])?;
     let mut no_jobs = new_view(space, "no jobs", [0])?;
@@ -142,7 +101,7 @@ pub fn sort<
         let root = Bucket { start: 0, end: length, low: 0, high: coding.greatest };
         if const { HAS_SEGMENTS } {
             let jobs = tables.first_mut().map_or(&mut no_jobs, |level| &mut level.jobs);
-            let rules = rules(0);
+            let rules = room.rules(0);
             parallel_for!(
                 "clear lists",
                 space,
@@ -153,7 +112,7 @@ pub fn sort<
             parallel_for!(
                 "list segments",
                 space,
-                0..segments,
+                0..offsets.len() - 1,
                 atomic(&mut lists.counters),
                 unchecked(jobs),
                 unchecked(&mut lists.batches),
@@ -178,7 +137,7 @@ pub fn sort<
                 (spare.reborrow(), home.reborrow())
             };
             let root = (number == 0 && !HAS_SEGMENTS).then_some(root);
-            let harmless = aim * DIGITS.pow((levels - 1 - number) as u32);
+            let harmless = room.most_split_by(levels - 1 - number);
             level.plan(
                 space,
                 source.keys.view(),
@@ -202,16 +161,17 @@ pub fn sort<
                 source.keys.view(),
                 coding,
                 &mut lists.counters,
+                &mut notes,
             )?;
             let next_jobs = later.first_mut().map_or(&mut no_jobs, |level| &mut level.jobs);
-            level.arrange(space, &mut lists, next_jobs, rules(number + 1))?;
+            level.arrange(space, &mut lists, &notes, next_jobs, room.rules(number + 1))?;
             level.distribute::<IS_PLAIN, HAS_VALUES, _, _, _, _, _>(
                 space,
                 shape,
                 &source,
                 &mut target,
                 coding,
-                &lists.counters,
+                (&lists.counters, &notes),
             )?;
         }
         lists.finish::<IS_PLAIN, HAS_VALUES, HAS_SEGMENTS, _, _, _, _, _>(

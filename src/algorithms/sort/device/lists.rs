@@ -77,7 +77,7 @@ pub const MOST_GROUPED: usize = 1 << 12;
 pub struct Rules {
     /// The level that would split it. The rows are in the spare copy before an odd one.
     pub level: usize,
-    /// The most rows of a batch, and of a batch of several buckets.
+    /// The most rows of a batch, and of several buckets that are taken as one.
     pub capacity: usize,
     pub grouped: usize,
     /// More rows than this make a job.

@@ -4,7 +4,7 @@ use super::{
     code::{Coding, is_less},
     lists::{Lists, MERGED},
 };
-use crate::{Result, algorithms::sort::Columns, prelude::*, team::gpu_teams};
+use crate::{Result, UncheckedWriter, algorithms::sort::Columns, prelude::*, team::gpu_teams};
 
 const THREADS: usize = 256;
 
@@ -13,7 +13,7 @@ const THREADS: usize = 256;
 /// # Safety
 /// The run lies within `keys`.
 #[kernel]
-pub unsafe fn place_of<const WAYS: usize, K: Element + RadixKey>(
+unsafe fn place_of<const WAYS: usize, K: Element + RadixKey>(
     keys: Reader<'_, K, 1>,
     coding: Coding,
     [start, end]: [usize; 2],
@@ -56,6 +56,35 @@ pub unsafe fn place_of<const WAYS: usize, K: Element + RadixKey>(
     }
 }
 
+/// # Safety
+/// The run's batches are sorted, it lies within all the views in use, and no one else moves this row.
+#[kernel]
+#[allow(clippy::too_many_arguments, reason = "a kernel cannot put views in a struct")]
+pub unsafe fn move_row<
+    const HAS_VALUES: bool,
+    const WAYS: usize,
+    K: Element + RadixKey,
+    V: Element,
+>(
+    keys: Reader<'_, K, 1>,
+    values: Reader<'_, V, 1>,
+    keys_out: UncheckedWriter<'_, K, 1>,
+    values_out: UncheckedWriter<'_, V, 1>,
+    coding: Coding,
+    run: [usize; 2],
+    capacity: u32,
+    row: usize,
+) {
+    // SAFETY: the caller vouches for it, and sorted batches give each row its own place.
+    unsafe {
+        let place = place_of::<WAYS, K>(keys, coding, run, capacity, (row - run[0]) as u32);
+        keys_out.write_unchecked(run[0] + place as usize, keys.read_unchecked(row));
+        if HAS_VALUES {
+            values_out.write_unchecked(run[0] + place as usize, values.read_unchecked(row));
+        }
+    }
+}
+
 impl Lists {
     pub fn merge<const HAS_VALUES: bool, K: Element + RadixKey, V: Element>(
         &self,
@@ -80,23 +109,18 @@ impl Lists {
                     let first = own + number % parts * THREADS;
                     team.for_each(
                         first..end.min(own + capacity).min(first + THREADS),
-                        // SAFETY: sorted batches give each row of a run its own place in it.
+                        // SAFETY: the list has each batch of a run once.
                         |row| unsafe {
-                            let place = place_of::<1, K>(
+                            move_row::<HAS_VALUES, 1, K, V>(
                                 keys,
+                                values,
+                                keys_out,
+                                values_out,
                                 coding,
                                 [start, end],
                                 capacity as u32,
-                                (row - start) as u32,
-                            );
-                            keys_out
-                                .write_unchecked(start + place as usize, keys.read_unchecked(row));
-                            if const { HAS_VALUES } {
-                                values_out.write_unchecked(
-                                    start + place as usize,
-                                    values.read_unchecked(row),
-                                );
-                            }
+                                row,
+                            )
                         },
                     );
                 }

@@ -5,7 +5,6 @@
 
 mod arrange;
 mod batch;
-mod bytes;
 mod code;
 mod count;
 mod digits;
@@ -15,8 +14,10 @@ mod finish;
 mod levels;
 mod lists;
 mod merge;
+mod narrow;
 mod plan;
 mod preview;
+mod room;
 
 use super::{Columns, Request};
 use crate::{Result, block::key::is_whole, prelude::*};
@@ -49,16 +50,13 @@ pub fn sort<const HAS_VALUES: bool, const HAS_SEGMENTS: bool, K: Element + Radix
                     return few::sort::<$is_plain, HAS_VALUES, $few_threads, $few_items, _, _>(space, home, offsets, request.bits);
                 }
             }
+            if const { $is_plain && K::WIDTH <= narrow::MOST_BITS } && u32::try_from(home.keys.len()).is_ok() {
+                return narrow::sort(space, home.keys, request.bits);
+            }
             levels::sort::<$is_plain, HAS_VALUES, HAS_SEGMENTS, $($threads, $items, $resident,)* _, _>(space, home, offsets, request)
         }};
     }
 
-    if const { is_whole::<K>() && K::WIDTH <= DIGIT_BITS && !HAS_VALUES && !HAS_SEGMENTS }
-        && request.bits.are_whole
-        && bytes::LENGTHS.contains(&home.keys.len())
-    {
-        return bytes::sort(space, home.keys, request.bits);
-    }
     // The shapes are for few rows, for splitting and for finishing. The last two are as large as registers and 60 KiB of
     // shared memory allow, since each tile leaves partly written sectors at the ends of its digits' keys.
     if const { is_whole::<K>() && !HAS_VALUES && !HAS_SEGMENTS && size_of::<K>() <= 4 } {

@@ -1,5 +1,7 @@
 //! Heat spreads over a square plate whose edge is held at zero.
 
+mod plate;
+
 use std::{
     fs::File,
     io::BufWriter,
@@ -32,17 +34,6 @@ struct Options {
     out: Option<PathBuf>,
 }
 
-/// A hot disc and a warm bar.
-fn start([i, j]: [usize; 2], size: usize) -> f64 {
-    let [y, x] = [i, j].map(|cell| (cell as f64 + 0.5) / size as f64);
-    match () {
-        () if i.min(j) == 0 || i.max(j) == size - 1 => 0.0,
-        () if (x - 0.35) * (x - 0.35) + (y - 0.4) * (y - 0.4) < 0.04 => 1.0,
-        () if (0.7..0.8).contains(&x) && (0.2..0.85).contains(&y) => 0.7,
-        () => 0.0,
-    }
-}
-
 /// Runs the steps if `space` runs launches, and records them if it is a graph.
 fn advance(
     space: &Space,
@@ -52,16 +43,7 @@ fn advance(
 ) -> sokko::Result<()> {
     let (mut u, mut next) = (plate.view_mut(), spare.view_mut());
     for _ in 0..steps {
-        parallel_for!(
-            "diffuse",
-            space,
-            u.extents().map(|side| 1..side - 1),
-            each(&mut next),
-            |[i, j], next| {
-                let around = u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]];
-                *next = u[[i, j]] + 0.2 * (around - 4.0 * u[[i, j]]);
-            }
-        )?;
+        plate::diffuse(space, u.extents().map(|side| 1..side - 1), next.view_mut(), u.view())?;
         (u, next) = (next, u);
     }
     if steps % 2 == 1 { deep_copy(next, &u) } else { Ok(()) }
@@ -86,7 +68,7 @@ fn main() -> Result<()> {
 
     let mut plate = DualView::zeros(&space, "plate", extents)?;
     let mut spare = View::zeros(&space, "spare", extents)?;
-    plate.view_host_write_only()?.fill_with(|cell| start(cell, size as usize));
+    plate.view_host_write_only()?.fill_with(|cell| plate::start(cell, size as usize));
 
     let (progress, began) = (ProgressBar::new(steps), Instant::now());
     let mut steps_left = steps;
@@ -112,9 +94,7 @@ fn main() -> Result<()> {
     progress.finish_and_clear();
 
     let plate = plate.view_host()?;
-    let weighted =
-        plate.iter().zip((1..=97).cycle()).map(|(heat, weight)| heat * f64::from(weight));
-    println!("checksum = {:e}", weighted.sum::<f64>());
+    plate::print_checksum(plate);
     println!("took {:.3} ms, with any compilation", began.elapsed().as_secs_f64() * 1e3);
     out.map_or(Ok(()), |file| {
         draw(plate, size, &file).with_context(|| format!("writing {}", file.display()))

@@ -1,16 +1,16 @@
 //! Runs an algorithm on a NumPy file of one axis, and gives what NumPy would.
 
-use std::{
-    fs::File,
-    io::BufReader,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser};
 use half::f16;
-use npyz::{AutoSerialize, Deserialize, NpyFile};
-use sokko::{Float, algorithms::*, prelude::*};
+use sokko::{
+    Float,
+    algorithms::*,
+    interop::npy::{self, NpyElement},
+    prelude::*,
+};
 
 /// Runs an algorithm on a .npy file, on the space that SOKKO_SPACE names or on the best one.
 /// Floats of 16 bits are added and binned as floats of 32
@@ -99,8 +99,9 @@ impl<W: Wide> Reducer<W> for Plus {
     }
 }
 
-fn save<T: AutoSerialize>(path: &Path, items: impl IntoIterator<Item = T>) -> Result<()> {
-    npyz::to_file_1d(path, items).with_context(|| format!("writing {}", path.display()))
+fn save<T: NpyElement>(path: &Path, items: impl IntoIterator<Item = T>) -> Result<()> {
+    let items = Vec::from_iter(items);
+    Ok(npy::save(path, HostRef::over("output", &items, [items.len()])?)?)
 }
 
 type Save<'a, W> = &'a dyn Fn(&Path, Vec<W>) -> Result<()>;
@@ -153,12 +154,6 @@ fn run<W: Wide>(
     }
 }
 
-fn read<T: Deserialize, W>(file: NpyFile<BufReader<File>>, widen: fn(T) -> W) -> Result<Vec<W>> {
-    let count = file.len();
-    let numbers: Result<_, _> = file.data::<T>()?.map(|number| number.map(widen)).collect();
-    numbers.with_context(|| format!("its header promises {count} numbers"))
-}
-
 fn main() -> Result<()> {
     let command = Command::parse();
     let (Command::Sort(Files { input, .. })
@@ -166,22 +161,12 @@ fn main() -> Result<()> {
     | Command::Cumsum(Files { input, .. })
     | Command::Histogram { files: Files { input, .. }, .. }
     | Command::Argmin { input }) = &command;
-    let reading = || format!("reading {}", input.display());
-    let file =
-        File::open(input).map(BufReader::new).and_then(NpyFile::new).with_context(reading)?;
-    ensure!(
-        file.shape().len() == 1,
-        "{} has the shape {:?}, and not one axis",
-        input.display(),
-        file.shape()
-    );
-
-    let dtype = file.dtype().descr();
+    let dtype = npy::header(input)?.element;
     macro_rules! by_type {
         ($($code:literal $narrow:ident as $wide:ident by $narrowed:expr, sums as $sum:ident;)*) => {
-            match dtype.trim_matches(['\'', '<', '>', '|']) {
+            match dtype.as_str() {
                 $($code => {
-                    let numbers = read(file, <$wide as From<$narrow>>::from).with_context(reading)?;
+                    let numbers = Vec::from_iter(npy::load::<$narrow, 1>(input)?.iter().copied().map($wide::from));
                     let save_narrow = |path: &Path, items: Vec<$wide>| save::<$narrow>(path, items.into_iter().map($narrowed));
                     let save_wide = |path: &Path, items: Vec<$wide>| save(path, items);
                     let are_sums_wide = size_of::<$sum>() == size_of::<$wide>();

@@ -61,21 +61,47 @@ SOKKO_FUNCTION View<T, 1> segment(View<T, 1> view, const View<usize, 1>& offsets
   return view;
 }
 
-// Points a dense view at zeroed shared memory, where a block accumulates on its own.
-template <class T, int RANK>
+// Points a dense view at shared memory, where a block accumulates on its own. A sum starts from
+// zero, and a least or greatest value from whatever the view has by now.
+template <bool IS_SUM, class T, int RANK>
 SOKKO_FUNCTION View<T, RANK> privatise(View<T, RANK> view, T* bins) {
-  for (u32 bin = threadIdx.x; bin < view::len(view); bin += BLOCK_THREADS) bins[bin] = 0;
+  for (u32 bin = threadIdx.x; bin < view::len(view); bin += BLOCK_THREADS)
+    bins[bin] = IS_SUM ? 0 : atomic::load(cell::shared(view.data[bin]));
   __syncthreads();
   view.data = bins;
   return view;
 }
 
-template <class T, int RANK>
-SOKKO_FUNCTION void contribute(const View<T, RANK>& view, const T* bins) {
+template <bool IS_SUM, class T, int RANK, class Contribute>
+SOKKO_FUNCTION void contribute(const View<T, RANK>& view, const T* bins, Contribute to_cell) {
   __syncthreads();
   for (u32 bin = threadIdx.x; bin < view::len(view); bin += BLOCK_THREADS) {
-    if (bins[bin] != 0) cell::add(view.data[bin], bins[bin]);
+    if (!IS_SUM || bins[bin] != 0) to_cell(view.data[bin], bins[bin]);
   }
+}
+
+// Where the signed index of an `OffsetView` is in its view.
+template <usize RANK>
+SOKKO_FUNCTION Array<usize, RANK> position(Array<isize, RANK> index, Array<isize, RANK> starts) {
+  Array<usize, RANK> position{};
+#pragma unroll
+  for (usize axis = 0; axis != RANK; ++axis) position[axis] = usize(index[axis]) - starts[axis];
+  return position;
+}
+
+// A failure reports the index and the bound that it has passed.
+template <int AXES, usize RANK>
+SOKKO_FUNCTION bool in_range(Context& context, u32 check, const Shape<AXES>& shape,
+                             Array<isize, RANK> index, Array<isize, RANK> starts) {
+#pragma unroll
+  for (int axis = 0; axis < AXES; ++axis) {
+    const usize extent = shape.extents[axis];
+    if (__builtin_expect(position(index, starts)[axis] < extent, true)) continue;
+    const usize passed = usize(starts[axis]) + (index[axis] < starts[axis] ? 0 : extent);
+    context.fail(check, shape.label, axis, index[axis], passed);
+    return false;
+  }
+  return true;
 }
 
 }  // namespace access

@@ -122,6 +122,18 @@ SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) 
   return opaque(__byte_perm(low, word, 0x5410 + 0x2200 * half));
 }
 
+SOKKO_FUNCTION float widen_f16(unsigned short bits) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(bits));
+  return wide;
+}
+
+SOKKO_FUNCTION unsigned short narrow_to_f16(float wide) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(wide));
+  return bits;
+}
+
 // Lets the next kernel start and wait beside this one, if it is of the kind that may start early.
 SOKKO_FUNCTION void admit_next_kernel() {
 #if __CUDA_ARCH__ >= 900

@@ -11,12 +11,15 @@ namespace sokko {
 struct FaultRecord {
   u64 kernel, task, check, label, axis, index, extent;
   u64 is_written;
+  // For print.hpp.
+  u64 printout, has_printed, has_overflowed;
 };
 
-// Device memory that belongs to the stream and is zero between launches.
+// Device memory that belongs to the stream and is zero between launches, but for what they print.
 struct Counters {
   u32 fault_claims;
   u32 finished_blocks;
+  u64 printed_words;
 };
 
 // The first parameter of every kernel.

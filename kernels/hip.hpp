@@ -76,6 +76,12 @@ SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) 
   return (low & 0xffff) | word >> 16 * half << 16;
 }
 
+SOKKO_FUNCTION float widen_f16(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+
+SOKKO_FUNCTION unsigned short narrow_to_f16(float wide) {
+  return __builtin_bit_cast(unsigned short, _Float16(wide));
+}
+
 // HIP starts no kernel early.
 SOKKO_FUNCTION void admit_next_kernel() {}
 SOKKO_FUNCTION void await_earlier_kernels() {}

@@ -246,6 +246,8 @@ SOKKO_METHOD T isqrt(T a) {
   return T(root);
 }
 
+SOKKO_FUNCTION f32 as_f16_value(u16 bits) { return widen_f16(bits); }
+
 }  // namespace integer
 
 // A range under `step_by` and `rev`. It counts its steps, so it can end at the type's maximum.

@@ -82,6 +82,17 @@ SOKKO_METHOD Unit add(T& element, T value) {
   return {};
 }
 
+// Most values change nothing, and a load costs less than an atomic.
+SOKKO_METHOD Unit lower(T& element, T value) {
+  if (value < atomic::load(shared(element))) atomic::fetch_min(shared(element), value);
+  return {};
+}
+
+SOKKO_METHOD Unit raise(T& element, T value) {
+  if (value > atomic::load(shared(element))) atomic::fetch_max(shared(element), value);
+  return {};
+}
+
 SOKKO_METHOD Unit write_unchecked(T& element, T value) {
   element = value;
   return {};

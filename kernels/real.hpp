@@ -120,6 +120,8 @@ SOKKO_METHOD T powi(T base, i32 exponent) {
   return exponent < 0 ? recip(power) : power;
 }
 
+SOKKO_FUNCTION u16 as_f16_bits(f32 number) { return narrow_to_f16(number); }
+
 }  // namespace real
 
 // Rust's `as`. From a float to an integer it saturates, and NaN gives zero.

@@ -36,7 +36,9 @@ pub enum ErrorKind {
     Compile,
     /// A graph cannot record this, or has no such handle or node.
     Graph,
-    /// The GPU's driver or the operating system reported a failure.
+    /// A file cannot be read or written, or does not hold what was asked for.
+    File,
+    /// The GPU's driver, MPI or the operating system reported a failure.
     System,
 }
 
@@ -88,6 +90,15 @@ impl Error {
     pub(crate) fn out_of_bounds(label: &str, axis: usize, index: usize, extent: usize) -> Self {
         let message = format!(
             "index {index} is out of bounds for view {label:?}, whose axis {axis} has extent {extent}"
+        );
+        Self::unplaced(ErrorKind::OutOfBounds, message)
+    }
+
+    /// `passed` is the start or the end of the axis.
+    pub(crate) fn out_of_range(label: &str, axis: usize, index: isize, passed: isize) -> Self {
+        let side = if index < passed { "starts at" } else { "ends before" };
+        let message = format!(
+            "index {index} is out of bounds for view {label:?}, whose axis {axis} {side} {passed}"
         );
         Self::unplaced(ErrorKind::OutOfBounds, message)
     }

@@ -17,12 +17,18 @@ extern crate self as sokko;
 
 pub mod algorithms;
 mod block;
+pub mod containers;
 mod copy;
 mod dual_view;
 mod error;
 mod graph;
+pub mod interop;
 mod kernel;
+#[cfg(feature = "mpi")]
+pub mod mpi;
+mod numerics;
 mod parallel;
+mod profile;
 mod space;
 mod team;
 mod view;
@@ -47,12 +53,14 @@ pub use crate::{
     error::{Error, ErrorKind, Result},
     graph::{Bind, Diagram, ExecutableGraph, Graph, Handles, Lent, NativeHandles, Node},
     kernel::{Element, Float, Function, Number, Primitive, Value, ops},
+    numerics::random::Random,
     parallel::{
         Policy,
         access::{
-            Accumulate, Accumulator, Atomic, AtomicNumber, Atomically, Each, Overwrite,
-            Permutation, Permuted, Reader, Rows, Scatter, Scatterer, Scratch, Segmented, Segments,
-            Tiles, Unchecked, UncheckedWriter, Writer, accumulate, atomic, chunks, each,
+            Accumulate, AccumulateMax, AccumulateMin, Accumulator, Atomic, AtomicNumber,
+            Atomically, Each, Maximiser, Minimiser, Overwrite, Permutation, Permuted, Reader, Rows,
+            Scatter, Scatterer, Scratch, Segmented, Segments, Tiles, Unchecked, UncheckedWriter,
+            Writer, accumulate, accumulate_max, accumulate_min, atomic, chunks, each,
             large_scratch, overwrite, permuted, rows, scatter, scratch, segments, tiles, unchecked,
         },
         reducers::{
@@ -60,6 +68,7 @@ pub use crate::{
             OddBits, Prefix, Product, Reducer, Sum,
         },
     },
+    profile::{Region, region},
     space::{KernelSource, Space, Statistics},
     team::{
         Group, Level, OfLanes, OfThreads, OfWarps, Team, Teams, ThreadLevel, Warp, Warps, teams,
@@ -82,10 +91,11 @@ pub mod prelude {
         All, AllBits, Any, AnyBits, BitField, BlockRadixRank, BlockRadixSort, Blocked, DualView,
         Element, ExecutableGraph, Extractor, Function, Graph, HostMut, HostRef, HostView, Layout,
         Max, MaxLoc, Min, MinLoc, MinMax, MinMaxLoc, Number, OddBits, Permutation, Product,
-        RadixKey, Reader, Reducer, Segments, Space, Striped, Sum, Team, Tile, Value, View, ViewMut,
-        ViewRef, Warp, WarpStriped, Writer, accumulate, algorithms, atomic, chunks, deep_copy,
-        each, function, large_scratch, overwrite, parallel_for, parallel_reduce, parallel_scan,
-        permuted, rows, scatter, scratch, segments, single, step, teams, tiles, unchecked,
+        RadixKey, Random, Reader, Reducer, Segments, Space, Striped, Sum, Team, Tile, Value, View,
+        ViewMut, ViewRef, Warp, WarpStriped, Writer, accumulate, accumulate_max, accumulate_min,
+        algorithms, atomic, chunks, deep_copy, each, function, large_scratch, overwrite,
+        parallel_for, parallel_reduce, parallel_scan, permuted, rows, scatter, scratch, segments,
+        single, step, teams, tiles, unchecked,
     };
     #[doc(no_inline)]
     pub use sokko_macros::kernel;
@@ -112,6 +122,10 @@ pub mod __private {
     };
 
     pub mod methods {
+        #[cfg(feature = "complex")]
+        pub use crate::numerics::complex::ComplexMethods;
+        #[cfg(feature = "half")]
+        pub use crate::numerics::half::{Bf16Methods, F16Methods};
         pub use crate::{
             block::{TileMakers, TileMethods},
             kernel::methods::*,

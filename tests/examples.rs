@@ -1,6 +1,7 @@
 //! Runs the examples, on the space that `SOKKO_SPACE` names.
 
 use std::{
+    collections::BTreeSet,
     env,
     fs::File,
     io::BufReader,
@@ -189,7 +190,56 @@ fn npy_gives_what_numpy_does() {
 
     let whole = std::fs::read(&reals).unwrap();
     std::fs::write(&reals, &whole[..whole.len() - 3]).unwrap();
-    assert_fails("npy", &format!("sort {reals} {out}"), "its header promises 5 numbers");
+    assert_fails("npy", &format!("sort {reals} {out}"), "its header promises 5 elements");
     npyz::to_file_1d(&bytes, [true]).unwrap();
-    assert_fails("npy", &format!("argmin {bytes}"), "has the type '|b1'");
+    assert_fails("npy", &format!("argmin {bytes}"), "has the type b1");
+}
+
+/// LAMMPS's published step 0. The crystal's energy is the same in a box of any size.
+#[test]
+fn md_starts_from_the_published_crystal() {
+    let output = run("md", &words("--cells 4 --steps 0"));
+    assert!((field(&output, "pair_energy") + 6.773_368_1).abs() < 1e-7, "{output}");
+    assert_fails("md", "--cells 3", "give at least 4");
+}
+
+#[test]
+#[ignore = "needs an optimised build"]
+fn md_melts_as_published() {
+    let start = run("md", &words("--cells 20 --steps 0"));
+    for (name, expected) in
+        [("pair_energy", -6.773_368_1), ("total_energy", -4.613_435_6), ("pressure", -5.019_707_3)]
+    {
+        assert!((field(&start, name) - expected).abs() < 1e-7, "{start}");
+    }
+    let end = run("md", &words("--cells 20 --steps 100"));
+    assert!((field(&end, "temperature") - 0.757).abs() < 0.01, "{end}");
+    assert!((field(&end, "total_energy") + 4.622).abs() < 0.002, "{end}");
+}
+
+#[test]
+fn bfs_finds_the_levels_that_a_serial_search_does() {
+    let (mut seen, mut frontier, mut levels) = (BTreeSet::from([0]), vec![0], Vec::new());
+    while !frontier.is_empty() {
+        levels.push(frontier.len());
+        let targets = frontier.iter().flat_map(|vertex| {
+            let mut random = sokko::Random::new(9, *vertex);
+            [(); 2].map(|()| random.below(5000))
+        });
+        frontier = targets.filter(|target| seen.insert(*target)).collect();
+    }
+    let output = run("bfs", &words("--vertices 5000 --degree 2 --seed 9"));
+    assert!(
+        output.ends_with(&format!("levels = {levels:?}\nreached = {}\n", seen.len())),
+        "{output}"
+    );
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_cublas_agrees_with_a_kernel() {
+    if sokko::Space::best().unwrap().to_string().starts_with("cuda") {
+        let output = run("cublas", &[]);
+        assert_eq!((field(&output, "corner"), field(&output, "error")), (457_856.0, 0.0));
+    }
 }

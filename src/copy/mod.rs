@@ -161,7 +161,7 @@ pub(crate) fn unspecified<T: Element, const R: usize>(
 
 /// The caller writes all of it before anything reads it.
 #[track_caller]
-fn unspecified_mirror<T: Element, const R: usize>(
+pub(crate) fn unspecified_mirror<T: Element, const R: usize>(
     space: &Space,
     label: &str,
     layout: Layout<R>,

@@ -11,6 +11,7 @@ use rangemap::RangeSet;
 use crate::{
     copy::queue_copy,
     error::Result,
+    profile::{self, Place},
     space::{Access, Allocation},
     view::Origin,
 };
@@ -104,6 +105,8 @@ impl<'a> Sides<'a> {
             // SAFETY: dirty ranges lie within both sides, and the host waits before it looks.
             unsafe { queue_copy(self.device.space(), to, from, bytes) }?;
             coherence.dirty.remove(range);
+            let place = if side == Side::Host { Place::Host } else { Place::Device };
+            profile::note_sync(self.device.label(), place, bytes);
 
             let Transfers { to_host, to_device, bytes_to_host, bytes_to_device } =
                 &mut coherence.transfers;

@@ -63,7 +63,8 @@ impl Stage<'_> {
                 let touches: Vec<_> = uses.iter().filter_map(|&used| buffers.touch(used)).collect();
                 let stream = space.stream().expect("a native graph has a GPU");
                 // SAFETY: beside these buffers the graph uses only its launches' own memory and tables.
-                unsafe { stream.submit(Task::Replay(graph), &touches) }
+                let submit = || unsafe { stream.submit(Task::Replay(graph), &touches) };
+                stream.profiled(|| "a graph".to_owned(), submit)
             }
             // Its explicit edges are to nodes that share no buffer with it.
             Self::OnHost(callback) => space.fence().and_then(|()| callback.lock()(buffers)),

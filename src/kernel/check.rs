@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::tree::Printer;
 use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +17,10 @@ pub enum Failure {
     Message(&'static str),
     ArrayIndex,
     ViewIndex,
+    /// Its extent is the bound that the index has passed.
+    SignedIndex,
+    /// No failure, but reported by its number too.
+    Print(Printer),
 }
 
 /// Whether a source file is sokko's own, where a line tells a user less than that of the launch.
@@ -31,6 +36,10 @@ impl Check {
             Failure::Message(message) => Error::unplaced(ErrorKind::Panic, message),
             Failure::ArrayIndex => Error::array_index(index, extent),
             Failure::ViewIndex => Error::out_of_bounds(label, axis, index, extent),
+            Failure::SignedIndex => {
+                Error::out_of_range(label, axis, index as isize, extent as isize)
+            }
+            Failure::Print(_) => unreachable!("a print does not fail"),
         };
         error.at(self.file, self.line)
     }

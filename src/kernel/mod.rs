@@ -18,7 +18,7 @@ mod ty;
 mod value;
 pub mod witness;
 
-pub use check::{Check, is_library};
+pub use check::{Check, Failure, is_library};
 pub use closure::{Function, closure};
 pub use float::Float;
 pub use module::{Emitted, Module, Needs};

@@ -28,6 +28,19 @@ pub enum Callee {
     /// The same, and it takes a reducer.
     Folding(fn() -> Folding),
     Function(fn() -> Function),
+    Printer(Printer),
+}
+
+/// One `println!`, for the host to run on the arguments that a GPU has stored.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "two at one address are the same code"
+)]
+pub struct Printer {
+    pub print: unsafe fn(*const u8),
+    /// The size of the arguments, in words of 8 bytes.
+    pub words: usize,
 }
 
 pub struct Folding {

@@ -10,8 +10,8 @@ use std::{
 };
 
 use super::{
-    KernelType, Primitive, Returned, Ty, Value, ops,
-    tree::{Callee, Fact, Function},
+    Element, KernelType, Primitive, Returned, Ty, Value, ops,
+    tree::{Callee, Fact, Function, Printer},
 };
 
 /// Stands for a value in code that never runs.
@@ -27,6 +27,13 @@ fn constant<T: Value>(value: T) -> Fact {
     let mut fact = fact::<T>(Callee::Intrinsic);
     T::leaves(Some(&value), &mut |bits, _| fact.leaves.push(bits));
     fact
+}
+
+/// The host's form of a kernel's `println!`. Apart, so that the loop around it stays small.
+#[cold]
+#[inline(never)]
+pub fn print<T>(values: T, print: impl Fn(T)) {
+    print(values);
 }
 
 pub fn compared_with<T: Primitive>(value: T) -> Fact {
@@ -80,6 +87,21 @@ impl<T> Slot<T> {
         T: Returned,
     {
         T::ty()
+    }
+
+    pub fn printer<F: Fn(T) + Copy>(&self, _print: F) -> Fact
+    where
+        T: Element,
+    {
+        const { assert!(size_of::<F>() == 0) };
+        // SAFETY: `F` is a closure with no captures, and the caller vouches for the arguments.
+        let print = |values: *const u8| unsafe {
+            std::mem::zeroed::<F>()(values.cast::<T>().read_unaligned())
+        };
+        fact::<T>(Callee::Printer(Printer {
+            print,
+            words: size_of::<T>().div_ceil(size_of::<u64>()),
+        }))
     }
 
     pub fn constant(&self, value: T) -> Fact

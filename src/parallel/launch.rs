@@ -50,7 +50,7 @@ impl<'a> Launch<'a> {
             match operand {
                 Operand::View(view, mode) => launch.check_mode(view, *mode)?,
                 Operand::Scratch(scratch) => launch.check_scratch(scratch)?,
-                Operand::Value { .. } | Operand::Repeated(..) => {}
+                Operand::Value { .. } | Operand::Repeated(..) | Operand::Assembly { .. } => {}
             }
         }
         if count > 0 {
@@ -233,6 +233,8 @@ impl<'a> Launch<'a> {
                     ))
                 })
             }
+            // It checks its own.
+            Operand::Assembly { .. } => None,
             Operand::Scratch(_) | Operand::Repeated(..) => unreachable!("this is no capture"),
             Operand::Value { value, .. } => first_outside(0, value.array_length())
                 .map(|index| Error::array_index(index, value.array_length())),

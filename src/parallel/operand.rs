@@ -19,6 +19,11 @@ pub enum Operand<'a> {
     Scratch(ScratchSpace<'a>),
     /// The view of an earlier operand, in a fused launch.
     Repeated(usize, Mode<'a>),
+    /// A struct. The operands of its fields follow those of all arguments, in their order.
+    Assembly {
+        ty: fn() -> Ty,
+        is_mode: bool,
+    },
 }
 
 pub struct ScratchSpace<'a> {
@@ -38,8 +43,15 @@ impl ScratchSpace<'_> {
 
 pub type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
 
-/// Adds a number of elements at the second address to those at the first.
-pub type Merge = unsafe fn(*mut u8, *const u8, usize);
+/// How the indices of a launch contribute to a view. Its functions take so many elements that no one else uses.
+pub struct Contribution {
+    /// As in `cell` of `kernels/methods.hpp`.
+    pub method: &'static str,
+    /// Readies a private copy.
+    pub clear: unsafe fn(*mut u8, usize),
+    /// Contributes the elements at the second address to those at the first.
+    pub merge: unsafe fn(*mut u8, *const u8, usize),
+}
 
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
@@ -52,7 +64,7 @@ pub enum Mode<'a> {
     /// With the offsets, and the last of them.
     Segments(&'a View<usize, 1>, usize),
     Permuted(&'a View<usize, 1>),
-    Accumulate(Merge),
+    Accumulate(&'static Contribution),
     Atomic,
     /// Any index may write any element.
     Shared,
@@ -77,7 +89,7 @@ impl<'a> Operand<'a> {
     pub(super) fn views(&self) -> impl Iterator<Item = (Raw<'a>, Access)> + use<'a> {
         let (view, table) = match self {
             Self::View(view, mode) => (Some((*view, mode.access())), mode.table()),
-            Self::Value { .. } | Self::Scratch(_) | Self::Repeated(..) => (None, None),
+            _ => (None, None),
         };
         view.into_iter().chain(table.map(|table| (table, Access::Read)))
     }
@@ -148,6 +160,15 @@ pub unsafe trait Argument<const R: usize>: Sync {
 
     fn declare<'a>(&'a self, operands: &mut Operands<'a>);
 
+    /// The fields of any [`Operand::Assembly`] that `declare` gave.
+    fn declare_parts<'a>(&'a self, _operands: &mut Operands<'a>) {}
+
+    #[inline]
+    fn declare_all<'a>(&'a self, operands: &mut Operands<'a>) {
+        self.declare(operands);
+        self.declare_parts(operands);
+    }
+
     /// Called once the launch has passed its checks.
     fn accept(&self) {}
 
@@ -191,6 +212,11 @@ unsafe impl<const R: usize, First: Argument<R>, Rest: Argument<R>> Argument<R> f
         const { assert!(!First::IS_LIST, "an access mode cannot be a tuple") };
         self.0.declare(operands);
         self.1.declare(operands);
+    }
+
+    fn declare_parts<'a>(&'a self, operands: &mut Operands<'a>) {
+        self.0.declare_parts(operands);
+        self.1.declare_parts(operands);
     }
 
     fn accept(&self) {

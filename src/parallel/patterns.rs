@@ -18,6 +18,7 @@ use super::{
 use crate::{
     error::Result,
     kernel::{Element, Value, panic::catch, witness::Describe},
+    profile::{Activity, Region},
     space::{Executor, Host, Space},
     view::{Raw, ViewMut},
 };
@@ -38,7 +39,7 @@ fn launch<const R: usize, A: Argument<R>, T>(
     on_host: impl Fn(&host::Plan<'_>, &A) -> Result<T>,
 ) -> Result<Option<T>> {
     let mut operands = Operands::new();
-    arguments.declare(&mut operands);
+    arguments.declare_all(&mut operands);
     let launch = Launch::new(site.0, space, bounds, &operands)?;
     if let Some(Reduction { target: Target::View(view), .. }) = &program.reduction {
         launch.check_residence(view)?;
@@ -61,6 +62,7 @@ fn launch<const R: usize, A: Argument<R>, T>(
         }
         Executor::Host(threads) => {
             arguments.accept();
+            let _region = Region::start(Activity::Kernel, || site.0.name());
             let plan = host::Plan::new(&launch, threads, program.pattern == Pattern::Reduce);
             on_host(&plan, &arguments).map(Some)
         }
@@ -73,7 +75,7 @@ impl<const R: usize, A: Argument<R>, T, OnHost: Fn(&host::Plan<'_>, &A) -> Resul
     for Kept<R, A, OnHost>
 {
     fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
-        self.0.declare(operands);
+        self.0.declare_all(operands);
     }
 
     fn run_on_host(&self, plan: &host::Plan<'_>) -> Result<()> {

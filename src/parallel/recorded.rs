@@ -16,6 +16,7 @@ use super::{
 use crate::{
     error::{ErrorKind, Result},
     kernel::tree::Callee,
+    profile::{Activity, Region},
     space::{Access, Executor, Space, Stream},
     view::Raw,
 };
@@ -107,11 +108,8 @@ impl Recorded {
         }
     }
 
-    /// Its label, or else its place.
     pub fn name(&self) -> String {
-        self.site
-            .label
-            .map_or_else(|| format!("{}:{}", self.site.file, self.site.line), str::to_owned)
+        self.site.name()
     }
 
     fn operands(&self) -> Operands<'_> {
@@ -199,6 +197,8 @@ pub fn run_on_host(group: &[Recorded]) -> Result<()> {
             (plan.paced_by(&recorded.pace), &*recorded.work)
         })
         .collect();
+    let label = || Vec::from_iter(group.iter().map(Recorded::name)).join(" + ");
+    let _region = Region::start(Activity::Kernel, label);
     host::run_fused(&members)
 }
 

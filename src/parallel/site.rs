@@ -37,6 +37,11 @@ impl Site {
         }
     }
 
+    /// Its label, or else its place.
+    pub(crate) fn name(&self) -> String {
+        self.label.map_or_else(|| format!("{}:{}", self.file, self.line), str::to_owned)
+    }
+
     pub(super) fn blame(&self) -> Blame {
         Blame { label: self.label, file: self.file, line: self.line }
     }

@@ -14,8 +14,11 @@ use std::{
 use memmap2::MmapMut;
 use rayon::prelude::*;
 
-use super::{Access, Binding, Memory, Space, Task, Touch, pool::Lease, spares};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Access, Binding, Keeper, Memory, Space, Task, Touch, pool::Lease, spares};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    profile::{Held, Place},
+};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -44,6 +47,8 @@ pub struct Allocation {
     space: Space,
     address: usize,
     backing: Backing,
+    /// A lease counts for itself.
+    _held: Option<Held>,
 }
 
 enum Backing {
@@ -99,7 +104,13 @@ impl Allocation {
             .ok_or_else(|| no_room(label, bytes))
             .map_err(Error::at_caller())?;
         let (address, backing) = (mapping.as_mut_ptr() as usize, Backing::Spare(Some(mapping)));
-        Ok(Arc::new(Self { label: label.into(), space: space.clone(), address, backing }))
+        Ok(Arc::new(Self {
+            label: label.into(),
+            space: space.clone(),
+            address,
+            backing,
+            _held: Some(Held::new(Place::Host, bytes)),
+        }))
     }
 
     /// Host memory that `space` can copy to and from at full speed. Zeroed, unless the caller
@@ -148,12 +159,18 @@ impl Allocation {
         let lease = stream
             .lease(memory, bytes, &|| format!("view {label:?}"))
             .map_err(|error| error.at(caller.file(), caller.line()))?;
-        Ok(Arc::new(Self {
-            label: label.into(),
-            space,
-            address: lease.address() as usize,
-            backing: Backing::Pooled(lease, gpu.clone()),
-        }))
+        Ok(Self::leased(gpu, space, label, lease))
+    }
+
+    fn leased(gpu: &Space, space: Space, label: &str, lease: Lease) -> Arc<Self> {
+        let (address, backing) = (lease.address() as usize, Backing::Pooled(lease, gpu.clone()));
+        Arc::new(Self { label: label.into(), space, address, backing, _held: None })
+    }
+
+    /// Memory of the GPU `space` that another library owns, and that lives as long as `keeper`.
+    pub fn adopted(space: &Space, label: &str, address: *mut u8, keeper: Keeper) -> Arc<Self> {
+        let pool = space.stream().expect("the caller saw a GPU").device().pool(Memory::Device);
+        Self::leased(space, space.clone(), label, pool.adopt(address as usize, keeper))
     }
 
     #[track_caller]
@@ -176,7 +193,13 @@ impl Allocation {
         };
         let (address, backing) =
             found.ok_or_else(|| no_room(label, bytes)).map_err(Error::at_caller())?;
-        Ok(Arc::new(Self { label: label.into(), space: space.clone(), address, backing }))
+        Ok(Arc::new(Self {
+            label: label.into(),
+            space: space.clone(),
+            address,
+            backing,
+            _held: Some(Held::new(Place::Host, bytes)),
+        }))
     }
 
     pub(super) fn standing_for(
@@ -190,6 +213,7 @@ impl Allocation {
             space: space.clone(),
             address: address as usize,
             backing: Backing::Bound(binding),
+            _held: None,
         })
     }
 

@@ -13,7 +13,7 @@ macro_rules! headers {
 
 const HEADERS: &[(&str, &str)] = headers!(
     "access.hpp" "atomic.hpp" "exchange.hpp" "fault.hpp" "for_each.hpp" "group.hpp" "integer.hpp" "loop.hpp" "methods.hpp"
-    "real.hpp" "reduce.hpp" "scan.hpp" "team.hpp" "tile.hpp" "tile_exchange.hpp" "tile_fold.hpp" "tile_memory.hpp"
+    "print.hpp" "real.hpp" "reduce.hpp" "scan.hpp" "team.hpp" "tile.hpp" "tile_exchange.hpp" "tile_fold.hpp" "tile_memory.hpp"
     "tile_merge_sort.hpp" "tile_rank.hpp" "tile_spread.hpp" "types.hpp"
 );
 

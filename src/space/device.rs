@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     error::Result,
-    kernel::{Check, is_library},
+    kernel::{Check, Failure, is_library},
+    profile::{Activity, Region},
 };
 
 /// Equal keys mean equal source.
@@ -33,7 +34,7 @@ pub struct Generated {
 
 impl Generated {
     /// A kernel that cannot fail.
-    pub(super) fn plain(source: KernelSource) -> Self {
+    pub fn plain(source: KernelSource) -> Self {
         Self {
             source,
             blames: Vec::new(),
@@ -57,6 +58,7 @@ pub struct Kernel {
     pub(super) function: Function,
     pub(super) number: usize,
     pub(super) can_fail: bool,
+    prints: bool,
     pub workspace_bytes: usize,
 }
 
@@ -150,6 +152,18 @@ impl Stream {
         key: &KernelKey,
         generate: impl FnOnce() -> Result<Generated>,
     ) -> Result<Kernel> {
+        let kernel = self.load(key, generate)?;
+        if kernel.prints {
+            self.make_printout()?;
+        }
+        Ok(kernel)
+    }
+
+    fn load(
+        &self,
+        key: &KernelKey,
+        generate: impl FnOnce() -> Result<Generated>,
+    ) -> Result<Kernel> {
         let device = self.device();
         if let Some(kernel) = device.kernels.read().by_key.get(key) {
             return Ok(*kernel);
@@ -158,6 +172,7 @@ impl Stream {
         // No lock is held meanwhile, so other threads go on launching and compiling.
         let Generated { source, blames, checks, may_start_early, workspace_bytes } = generate()?;
         self.statistics().sources_generated += 1;
+        let _region = Region::start(Activity::Compilation, || source.entry.clone());
         let built = compiler::build(device.compiler, &source, &device.properties.architecture)?;
         self.statistics().kernels_compiled += u64::from(!built.was_cached);
 
@@ -173,6 +188,7 @@ impl Stream {
             function,
             number: kernels.by_number.len(),
             can_fail: !checks.is_empty(),
+            prints: checks.iter().any(|check| matches!(check.failure, Failure::Print(_))),
             workspace_bytes,
         };
         kernels.by_number.push((blames, checks));

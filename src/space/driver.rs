@@ -15,8 +15,8 @@ pub struct Handle(pub usize);
 
 #[derive(Clone, Copy)]
 pub struct Grid {
-    pub blocks: u32,
-    pub threads: u32,
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
     /// Beyond what the kernel declares itself.
     pub shared_bytes: u32,
 }
@@ -66,6 +66,9 @@ pub trait Vendor: Sync {
 /// Those that are `unsafe` need handles that this driver made and has not destroyed, and memory
 /// that stays valid until the stream has finished with it.
 pub trait Driver: GraphDriver + Send + Sync {
+    /// Makes it the current device of this thread.
+    fn enter(&self) -> Result<()>;
+
     /// Gives `None` if memory has run out.
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<*mut u8>>;
     unsafe fn free(&self, memory: Memory, address: *mut u8) -> Result<()>;

@@ -12,7 +12,7 @@ use super::{Kernel, device::Device, driver::Memory, pool::Lease};
 use crate::error::{Error, ErrorKind, Result};
 
 #[repr(C)]
-struct FaultRecord {
+pub struct FaultRecord {
     kernel: AtomicU64,
     task: AtomicU64,
     check: AtomicU64,
@@ -21,14 +21,17 @@ struct FaultRecord {
     index: AtomicU64,
     extent: AtomicU64,
     is_written: AtomicU64,
+    pub printout: AtomicU64,
+    pub has_printed: AtomicU64,
+    pub has_overflowed: AtomicU64,
 }
 
 /// What errors call a team's scratch, the only memory that is no view's.
 pub const SCRATCH_LABEL: &str = "scratch";
 /// The size of `Control`.
 pub const CONTROL_WORDS: usize = 4;
-/// The size of `Counters`.
-const COUNTER_BYTES: usize = 8;
+/// `Counters` has two words.
+const WORD_BYTES: usize = 8;
 
 pub struct Faults {
     counters: Lease,
@@ -49,7 +52,7 @@ impl Faults {
             )),
         };
         let (counters, record) = (
-            lease(Memory::Device, COUNTER_BYTES)?,
+            lease(Memory::Device, 2 * WORD_BYTES)?,
             lease(Memory::Pinned, size_of::<FaultRecord>())?,
         );
         // SAFETY: the lease is this large, and no one else has it.
@@ -57,13 +60,17 @@ impl Faults {
         Ok(Self { counters, record, labels: Mutex::default(), suspect_replays: Mutex::default() })
     }
 
-    fn record(&self) -> &FaultRecord {
+    pub fn record(&self) -> &FaultRecord {
         // SAFETY: `new` initialised it, and every field is atomic.
         unsafe { &*self.record.address().cast() }
     }
 
-    pub fn counters(&self) -> (*mut u8, usize) {
-        (self.counters.address(), COUNTER_BYTES)
+    pub fn claims(&self) -> *mut u8 {
+        self.counters.address()
+    }
+
+    pub fn printed_words(&self) -> *mut u8 {
+        self.counters.address().wrapping_add(WORD_BYTES)
     }
 
     pub fn is_pending(&self) -> bool {

@@ -16,6 +16,7 @@ mod host;
 mod mailbox;
 mod native_graph;
 mod pool;
+mod printout;
 mod recording;
 mod select;
 mod source;
@@ -27,6 +28,8 @@ mod stream;
 use std::{fmt, sync::Arc};
 
 pub(crate) use allocation::{Allocation, Residence};
+#[cfg(feature = "cudarc")]
+pub(crate) use cuda::system as cuda_error;
 pub(crate) use device::{Blame, Generated, Kernel, KernelKey};
 pub(crate) use driver::{BLOCK_THREADS, Grid, Memory, Properties};
 pub(crate) use fault::{CONTROL_WORDS, SCRATCH_LABEL};
@@ -34,7 +37,7 @@ pub(crate) use history::{Access, Touch};
 pub(crate) use host::Host;
 pub(crate) use mailbox::Mailbox;
 pub(crate) use native_graph::{NativeGraph, NativeNode};
-pub(crate) use pool::Lease;
+pub(crate) use pool::{Keeper, Lease};
 pub(crate) use recording::{Binding, Recording};
 pub use source::KernelSource;
 pub(crate) use source::Observer;
@@ -61,8 +64,8 @@ pub(crate) enum Executor {
 }
 
 impl Executor {
-    fn on(device: Arc<device::Device>) -> Result<Self> {
-        Ok(Self::Gpu(Arc::new(OpenStream(Stream::new(device)?))))
+    fn on(device: Arc<device::Device>, lent: Option<(driver::Handle, Keeper)>) -> Result<Self> {
+        Ok(Self::Gpu(Arc::new(OpenStream(Stream::new(device, lent)?))))
     }
 }
 
@@ -93,7 +96,7 @@ impl Space {
             return Ok(self.clone());
         }
         let executor = match &self.executor {
-            Executor::Gpu(open) => Executor::on(open.0.device().clone())?,
+            Executor::Gpu(open) => Executor::on(open.0.device().clone(), None)?,
             host => host.clone(),
         };
         Ok(Self { executor, ..self.clone() })

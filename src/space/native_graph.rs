@@ -73,7 +73,7 @@ impl NativeGraph {
                 )
             }
             Task::Zero { to, bytes } => self.add(GraphNode::Zero { to, bytes }, after),
-            Task::Copy { .. } | Task::Replay(_) => {
+            Task::Copy { .. } | Task::Replay(_) | Task::Native { .. } | Task::Mark => {
                 unreachable!("a recorded launch has no such task")
             }
         }
@@ -118,7 +118,7 @@ impl NativeGraph {
         let decide = |graph: &Self, is_done: *const bool, after: &[NativeNode]| {
             let words = [&[0; CONTROL_WORDS][..], &[condition, is_done as u64]].concat();
             let mut parameters: Vec<_> = words.into_iter().flat_map(u64::to_le_bytes).collect();
-            let grid = Grid { blocks: 1, threads: 1, shared_bytes: 0 };
+            let grid = Grid { blocks: [1; 3], threads: [1; 3], shared_bytes: 0 };
             unsafe {
                 graph.add_task(Task::Launch { kernel, grid, parameters: &mut parameters }, after)
             }

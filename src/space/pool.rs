@@ -10,7 +10,10 @@ use super::{
     driver::{Driver, Memory},
     history::{Access, History},
 };
-use crate::error::Result;
+use crate::{
+    error::Result,
+    profile::{Held, Place},
+};
 
 pub struct Pool {
     driver: Arc<dyn Driver>,
@@ -38,7 +41,13 @@ pub struct Lease {
     address: usize,
     bytes: usize,
     history: History,
+    /// For memory that is not the pool's.
+    lender: Option<Keeper>,
+    _held: Held,
 }
+
+/// Keeps something of another library's alive.
+pub type Keeper = Box<dyn Send + Sync>;
 
 /// Sixteen sizes for each doubling, so that rounding wastes at most 6%.
 fn size_class(bytes: usize) -> usize {
@@ -84,7 +93,30 @@ impl Pool {
         let mut state = self.state.lock();
         state.leased_bytes += bytes;
         state.peak_leased_bytes = state.peak_leased_bytes.max(state.leased_bytes);
-        Ok(Some((Lease { pool: self.clone(), address, bytes, history }, is_new)))
+        drop(state);
+        Ok(Some((self.leased(Idle { address, history }, bytes, None), is_new)))
+    }
+
+    /// Takes memory of this kind from elsewhere, and drops `lender` when all work on it has finished.
+    pub fn adopt(self: &Arc<Self>, address: usize, lender: Keeper) -> Lease {
+        self.leased(Idle { address, history: History::default() }, 0, Some(lender))
+    }
+
+    fn leased(
+        self: &Arc<Self>,
+        Idle { address, history }: Idle,
+        bytes: usize,
+        lender: Option<Keeper>,
+    ) -> Lease {
+        let place = if self.memory == Memory::Pinned { Place::Pinned } else { Place::Device };
+        Lease {
+            pool: self.clone(),
+            address,
+            bytes,
+            history,
+            lender,
+            _held: Held::new(place, bytes),
+        }
     }
 
     fn allocate(&self, bytes: usize, release_first: bool) -> Result<Option<*mut u8>> {
@@ -138,6 +170,9 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        if self.lender.is_some() {
+            return drop(self.history.settle(Access::Write));
+        }
         let mut state = self.pool.state.lock();
         state.leased_bytes -= self.bytes;
         state.idle_bytes += self.bytes;

@@ -13,8 +13,13 @@ pub(super) const VENDORS: [&dyn Vendor; 2] = [&Cuda, &Hip];
 impl Space {
     /// The space that `SOKKO_SPACE` names, or else the first GPU, or else the CPU's threads.
     pub fn best() -> Result<Self> {
+        Self::best_for(0)
+    }
+
+    /// Where no index is named, GPUs are taken in turns, and this is the turn.
+    pub(crate) fn best_for(turn: usize) -> Result<Self> {
         if let Some(name) = env::var_os(OVERRIDE).filter(|name| !name.is_empty()) {
-            return Self::named(&name.to_string_lossy())
+            return Self::named_for(&name.to_string_lossy(), turn)
                 .map_err(|error| unavailable(format!("{OVERRIDE}: {error}")));
         }
         for vendor in VENDORS {
@@ -23,7 +28,7 @@ impl Space {
             if matches!(found, Ok(1..))
                 || (found.is_err() && Path::new(vendor.device_file()).exists())
             {
-                return Self::gpu(vendor, 0).map_err(|error| {
+                return Self::gpu_for(vendor, turn).map_err(|error| {
                     unavailable(format!(
                         "a GPU is present but unusable: {error}; {OVERRIDE}=threads runs on the CPU"
                     ))
@@ -35,6 +40,10 @@ impl Space {
 
     /// The space called `serial`, `threads`, `cuda`, `cuda:N`, `hip` or `hip:N`.
     pub fn named(name: &str) -> Result<Self> {
+        Self::named_for(name, 0)
+    }
+
+    fn named_for(name: &str, turn: usize) -> Result<Self> {
         let tidied = name.trim().to_ascii_lowercase();
         let (kind, index) = tidied.split_once(':').unwrap_or((&tidied, "0"));
         match (
@@ -44,6 +53,7 @@ impl Space {
         ) {
             ("serial", ..) => Ok(Self::serial()),
             ("threads", ..) => Ok(Self::threads()),
+            (whole, Some(vendor), _) if whole == kind => Self::gpu_for(vendor, turn),
             (_, Some(vendor), Ok(index)) => Self::gpu(vendor, index),
             _ => Err(unavailable(format!(
                 "no space is called {name:?}; use serial, threads, cuda[:N] or hip[:N]"
@@ -61,6 +71,10 @@ impl Space {
         Self::gpu(&Hip, index)
     }
 
+    fn gpu_for(vendor: &'static dyn Vendor, turn: usize) -> Result<Self> {
+        Self::gpu(vendor, turn % vendor.device_count()?.max(1))
+    }
+
     fn gpu(vendor: &'static dyn Vendor, index: usize) -> Result<Self> {
         let count = vendor.device_count()?;
         if index >= count {
@@ -69,7 +83,19 @@ impl Space {
                 "there is no {name}:{index}: the driver sees {count} device(s)"
             )));
         }
-        Ok(Self::new(Executor::on(Device::open(vendor, index)?)?))
+        Ok(Self::new(Executor::on(Device::open(vendor, index)?, None)?))
+    }
+
+    /// # Safety
+    /// `stream` is of the primary context of that NVIDIA GPU, and lives as long as `keeper`.
+    #[cfg(feature = "cudarc")]
+    pub(crate) unsafe fn on_lent_stream(
+        index: usize,
+        stream: usize,
+        keeper: super::Keeper,
+    ) -> Result<Self> {
+        let lent = Some((super::driver::Handle(stream), keeper));
+        Ok(Self::new(Executor::on(Device::open(&Cuda, index)?, lent)?))
     }
 }
 

@@ -1,8 +1,11 @@
 //! A queue of GPU work, whose tasks are numbered from one.
 
-use std::sync::{
-    Arc, Weak,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    ffi::c_void,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use parking_lot::{Mutex, MutexGuard};
@@ -12,9 +15,12 @@ use super::{
     device::Device,
     driver::{Driver, Grid, Handle, Memory},
     fault::Faults,
-    pool::Lease,
+    pool::{Keeper, Lease},
 };
-use crate::error::{Error, ErrorKind, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    profile::{self, Activity, Region},
+};
 
 pub enum Task<'a> {
     /// The parameters start with room for the kernel's `Control`.
@@ -33,6 +39,14 @@ pub enum Task<'a> {
         bytes: usize,
     },
     Replay(&'a NativeGraph),
+    /// A user's own kernel.
+    Native {
+        kernel: Kernel,
+        grid: Grid,
+        parameters: &'a [u8],
+    },
+    /// Stands before and after the work that another library queues.
+    Mark,
 }
 
 pub struct Stream {
@@ -43,7 +57,10 @@ pub struct Stream {
     /// Held while a task is queued, so that numbers follow the order of the queue.
     queueing: Mutex<Vec<Upstream>>,
     pub(super) faults: Faults,
+    pub(super) printout: Mutex<Option<Lease>>,
     statistics: Mutex<Statistics>,
+    /// Keeps a handle alive that another library made.
+    lender: Option<Keeper>,
 }
 
 /// Another stream that this one has waited for.
@@ -67,10 +84,13 @@ impl Drop for Event {
 }
 
 impl Stream {
-    pub(super) fn new(device: Arc<Device>) -> Result<Arc<Self>> {
-        let faults = Faults::new(&device)?;
+    /// A new stream, unless one of this device is `lent`.
+    pub(super) fn new(device: Arc<Device>, lent: Option<(Handle, Keeper)>) -> Result<Arc<Self>> {
+        let (faults, (handle, lender)) = (Faults::new(&device)?, lent.unzip());
         let stream = Arc::new(Self {
-            handle: device.driver().create_stream()?,
+            handle: handle.map_or_else(|| device.driver().create_stream(), Ok)?,
+            lender,
+            printout: Mutex::default(),
             device,
             submitted: AtomicU64::new(0),
             finished: AtomicU64::new(0),
@@ -78,7 +98,8 @@ impl Stream {
             faults,
             statistics: Mutex::default(),
         });
-        stream.rearm()?;
+        stream.clear_counter(stream.faults.claims())?;
+        stream.clear_counter(stream.faults.printed_words())?;
         Ok(stream)
     }
 
@@ -140,6 +161,11 @@ impl Stream {
                     driver.launch(self.handle, kernel.function, grid, parameters)?;
                     self.statistics().launches += 1;
                 }
+                Task::Native { kernel, grid, parameters } => {
+                    driver.launch(self.handle, kernel.function, grid, parameters)?;
+                    self.statistics().launches += 1;
+                }
+                Task::Mark => {}
                 Task::Copy { to, from, bytes } => driver.copy(self.handle, to, from, bytes)?,
                 Task::Zero { to, bytes } => driver.zero(self.handle, to, bytes)?,
                 Task::Replay(graph) => {
@@ -242,6 +268,7 @@ impl Stream {
 
     /// Reports, once, a kernel that failed here or on a stream whose results were used here.
     pub(super) fn take_fault(&self) -> Result<()> {
+        self.print()?;
         let (mut sources, mut searched) = (self.sources(), 0);
         while let Some((source, last)) = sources.get(searched).cloned() {
             source.take_own_fault(last)?;
@@ -270,28 +297,52 @@ impl Stream {
         if !self.faults.is_pending() {
             return Ok(());
         }
-        // The record is read and reset while nothing runs and nothing can be queued.
-        let _queueing = self.queueing.lock();
-        self.synchronise()?;
-        let Some(fault) = self.faults.read(&self.device, last_task) else { return Ok(()) };
-        if self.faults.settle(last_task) {
-            self.rearm()?;
-        }
-        Err(fault)
+        self.while_idle(|| {
+            let Some(fault) = self.faults.read(&self.device, last_task) else { return Ok(()) };
+            if self.faults.settle(last_task) {
+                self.clear_counter(self.faults.claims())?;
+            }
+            Err(fault)
+        })
     }
 
-    fn rearm(&self) -> Result<()> {
-        let (counters, bytes) = self.faults.counters();
+    /// Calls `work` while nothing runs and nothing can be queued.
+    pub(super) fn while_idle<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _queueing = self.queueing.lock();
+        self.synchronise().and_then(|()| work())
+    }
+
+    pub(super) fn clear_counter(&self, word: *mut u8) -> Result<()> {
         // SAFETY: the counters are this stream's own, and it waits for itself before dropping them.
-        unsafe { self.device.driver().zero(self.handle, counters, bytes) }
+        unsafe { self.device.driver().zero(self.handle, word, size_of::<u64>()) }
+    }
+
+    /// Shows the kernels that `submit` queues in profiles.
+    #[inline]
+    pub fn profiled<T>(
+        &self,
+        label: impl Fn() -> String,
+        submit: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let finish = || if profile::is_timing() { self.synchronise() } else { Ok(()) };
+        finish()?;
+        let _region = Region::start(Activity::Kernel, label);
+        submit().and_then(|result| finish().map(|()| result))
+    }
+
+    /// The vendor's own, with its device made current on this thread.
+    pub fn enter(&self) -> Result<*mut c_void> {
+        self.device.driver().enter().map(|()| self.handle.0 as _)
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         let _ = self.synchronise();
-        // SAFETY: this is the handle's only owner.
-        let _ = unsafe { self.device.driver().destroy_stream(self.handle) };
+        if self.lender.is_none() {
+            // SAFETY: this is the handle's only owner.
+            let _ = unsafe { self.device.driver().destroy_stream(self.handle) };
+        }
     }
 }
 
@@ -302,8 +353,11 @@ impl Drop for OpenStream {
     /// The wait also frees the stream's idle memory for the use of others.
     fn drop(&mut self) {
         let Self(stream) = self;
-        if let Some(error) =
-            stream.synchronise().err().or_else(|| stream.faults.read(&stream.device, u64::MAX))
+        if let Some(error) = stream
+            .synchronise()
+            .and_then(|()| stream.print())
+            .err()
+            .or_else(|| stream.faults.read(&stream.device, u64::MAX))
         {
             eprintln!(
                 "sokko: a space was dropped before any call had returned this error: {error}"

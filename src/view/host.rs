@@ -32,7 +32,7 @@ impl<'a, T: Element, const R: usize> HostRef<'a, T, R> {
     /// A view over the caller's own elements, with no copy.
     #[track_caller]
     pub fn over(label: &'a str, elements: &'a [T], layout: impl Into<Layout<R>>) -> Result<Self> {
-        let layout = fitted(label, elements, layout.into())?;
+        let layout = fitted::<T, R>(label, elements.len(), layout.into())?;
         Ok(Self {
             storage: Shared(Origin::Slice(label)),
             data: elements.as_ptr().cast_mut(),
@@ -50,7 +50,7 @@ impl<'a, T: Element, const R: usize> HostMut<'a, T, R> {
         elements: &'a mut [T],
         layout: impl Into<Layout<R>>,
     ) -> Result<Self> {
-        let layout = fitted(label, elements, layout.into())?;
+        let layout = fitted::<T, R>(label, elements.len(), layout.into())?;
         Ok(Self {
             storage: Unique(Origin::Slice(label)),
             data: elements.as_mut_ptr(),
@@ -61,8 +61,12 @@ impl<'a, T: Element, const R: usize> HostMut<'a, T, R> {
 }
 
 #[track_caller]
-fn fitted<T, const R: usize>(label: &str, elements: &[T], layout: Layout<R>) -> Result<Layout<R>> {
-    let (needed, given) = (layout.bytes::<T>(label)? / size_of::<T>(), elements.len());
+pub fn fitted<T, const R: usize>(
+    label: &str,
+    given: usize,
+    layout: Layout<R>,
+) -> Result<Layout<R>> {
+    let needed = layout.bytes::<T>(label)? / size_of::<T>();
     // Only a layout with gaps has a reason to leave elements over.
     if given < needed || (given > needed && needed == layout.len()) {
         let message = format!(

@@ -12,6 +12,8 @@ mod write_only;
 
 use std::{fmt, marker::PhantomData, sync::Arc};
 
+#[cfg(feature = "cudarc")]
+pub(crate) use host::fitted;
 pub use layout::{Layout, MAX_RANK, Subscript};
 pub(crate) use raw::{Origin, Raw};
 pub use storage::{InSpace, OnHost, Owned, Shared, Storage, StorageMut, Unique};
@@ -158,6 +160,16 @@ impl<'a, T: Element, const R: usize, M> ViewBase<Shared<'a>, T, R, M> {
 }
 
 impl<'a, T: Element, const R: usize, M> ViewBase<Unique<'a>, T, R, M> {
+    #[cfg(feature = "mpi")]
+    pub(crate) fn into_shared(self) -> ViewBase<Shared<'a>, T, R, M> {
+        ViewBase {
+            storage: Shared(self.storage.0),
+            data: self.data,
+            layout: self.layout,
+            reach: PhantomData,
+        }
+    }
+
     /// The label, for as long as the elements are borrowed.
     pub(crate) fn lasting_label(&self) -> &'a str {
         self.storage.0.label()

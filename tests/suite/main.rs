@@ -3,13 +3,17 @@
 mod access;
 mod algorithms;
 mod arithmetic;
+mod containers;
 mod dual_view;
 mod errors;
 mod graph;
 mod graph_misuse;
 mod graph_random;
+mod interop;
 mod items;
 mod language;
+mod numerics;
+mod observing;
 mod pictures;
 mod ranges;
 mod rank;

@@ -6,14 +6,10 @@
 #include <map>
 #include <string>
 
-#include "timing.hpp"
+#include "kokkos_rows.hpp"
 
-using Index = std::int64_t;
-using Range = Kokkos::RangePolicy<>;
 using Box = Kokkos::MDRangePolicy<Kokkos::Rank<3>>;
 
-constexpr bool ON_GPU =
-    !Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible;
 constexpr Index LARGE = ON_GPU ? 1 << 28 : 1 << 26, SMALL = 1 << 14;
 constexpr Index CUBE_SIDE = ON_GPU ? 512 : 384, SQUARE_SIDE = 8192;
 constexpr int LAUNCHES = 200;
@@ -39,18 +35,6 @@ auto element(View view, Indices... indices) {
   typename View::non_const_value_type value;
   Kokkos::deep_copy(value, Kokkos::subview(view, indices...));
   return value;
-}
-
-template <class Work>
-double fenced(Work work) {
-  return median_micros([&] {
-    work();
-    Kokkos::fence();
-  });
-}
-
-bool is_near(double value, double expected, double tolerance) {
-  return std::abs(value - expected) <= tolerance * std::abs(expected);
 }
 
 double triad() {
@@ -106,9 +90,6 @@ double graph() {
   require(is_near(element(y, 7), nodes * 0.5 * element(x, 7), 1e-9), "graph");
   return micros / LAUNCHES;
 }
-
-// In kokkos_cg.cpp.
-double cg();
 
 double stencil() {
   auto u = cube(), out = cube();
@@ -240,20 +221,28 @@ double team_matmul() {
 
 int main(int count, char** arguments) {
   Kokkos::ScopeGuard kokkos;
-  const std::map<std::string, double (*)()> rows = {{"triad", triad},
-                                                    {"dot", dot<LARGE>},
-                                                    {"dot-small", dot<SMALL>},
-                                                    {"launch", launch},
-                                                    {"graph-chain", graph<SMALL>},
-                                                    {"graph-fused", graph<1 << 20>},
-                                                    {"cg", cg},
-                                                    {"stencil", stencil},
-                                                    {"reduce-3d", reduce_3d},
-                                                    {"transpose", transpose},
-                                                    {"scan", scan},
-                                                    {"dual-sync", dual<1>},
-                                                    {"dual-patch", dual<100>},
-                                                    {"team-matvec", team_matvec},
-                                                    {"team-matmul", team_matmul}};
+  const std::map<std::string, double (*)()> rows = {
+      {"triad", triad},
+      {"dot", dot<LARGE>},
+      {"dot-small", dot<SMALL>},
+      {"launch", launch},
+      {"graph-chain", graph<SMALL>},
+      {"graph-fused", graph<1 << 20>},
+      {"cg", cg},
+      {"md", md},
+      {"hash-insert", hash_insert},
+      {"hash-find", hash_find},
+      {"scatter-add-1k", [] { return scatter_add(1 << 10); }},
+      {"scatter-add-4m", [] { return scatter_add(1 << 22); }},
+      {"random-uniform", [] { return random_numbers(false); }},
+      {"random-normal", [] { return random_numbers(true); }},
+      {"stencil", stencil},
+      {"reduce-3d", reduce_3d},
+      {"transpose", transpose},
+      {"scan", scan},
+      {"dual-sync", dual<1>},
+      {"dual-patch", dual<100>},
+      {"team-matvec", team_matvec},
+      {"team-matmul", team_matmul}};
   if (count == 2 && rows.count(arguments[1])) std::printf("%f\n", rows.at(arguments[1])());
 }

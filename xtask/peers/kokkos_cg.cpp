@@ -1,16 +1,12 @@
 // NAS CG of class A in Kokkos, with the kernels of examples/npb_cg.
-#include <Kokkos_Core.hpp>
-#include <cmath>
 #include <map>
 
-#include "timing.hpp"
+#include "kokkos_rows.hpp"
 
 namespace {
 
 constexpr int ROWS = 14000, ENTRIES = 11, ITERATIONS = 15, STEPS = 25, ROWS_PER_TEAM = 8;
 constexpr double SHIFT = 20;
-constexpr bool ON_GPU =
-    !Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible;
 
 using Vector = Kokkos::View<double*>;
 using Teams = Kokkos::TeamPolicy<>;

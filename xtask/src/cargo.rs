@@ -73,3 +73,10 @@ pub fn build_suite(shell: &Shell, profile: Profile) -> Result<Vec<Artifact>> {
         ],
     )
 }
+
+/// The library with every feature, and what runs under `mpirun`.
+pub fn build_with_mpi(shell: &Shell) -> Result<Vec<Artifact>> {
+    let selection =
+        "--package sokko --all-features --lib --test mpi --example heat --example heat_mpi";
+    build(shell, Profile::Debug, &Vec::from_iter(selection.split(' ')))
+}

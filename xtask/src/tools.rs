@@ -47,6 +47,12 @@ pub fn rocm(shell: &Shell) -> Result<PathBuf> {
     })
 }
 
+/// Succeeds if MPI is installed. The features `mpi` and `nvtx` are then built, which also takes libclang.
+pub fn mpi(shell: &Shell) -> Result<()> {
+    let asked = cmd!(shell, "mpicc --version").quiet().ignore_stdout().run();
+    asked.context("MPI is not installed; on Debian, install libopenmpi-dev and libclang-dev")
+}
+
 /// A folder in which the stand-in has the names of ROCm's libraries.
 pub fn stand_in(shell: &Shell) -> Result<PathBuf> {
     cmd!(shell, "c++ --version")

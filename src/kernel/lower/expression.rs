@@ -2,9 +2,9 @@
 
 use super::{Flow, Lowering, Operand, Stop, Storage, group::SHARED_BORROW};
 use crate::kernel::{
-    KernelType, Ty,
+    Check, KernelType, Ty,
     check::Failure,
-    tree::{Callee, Expr, Fact, Function},
+    tree::{Callee, Expr, Fact, Function, Printer},
 };
 
 impl Lowering<'_> {
@@ -52,6 +52,7 @@ impl Lowering<'_> {
             }
             Expr::Call { name, fact, arguments, line } => match facts[*fact].callee {
                 Callee::Function(describe) => self.call(describe, arguments),
+                Callee::Printer(printer) => self.print(printer, &arguments[0], *line),
                 Callee::Intrinsic | Callee::Folding(_) => {
                     self.method(name, &facts[*fact], arguments, *line)
                 }
@@ -134,6 +135,16 @@ impl Lowering<'_> {
         }
         copies.iter().for_each(|(place, copy)| self.store(place, &copy.code));
         Ok(result)
+    }
+
+    fn print(&mut self, printer: Printer, values: &Expr, line: u32) -> Flow {
+        let (values, file) = (self.value(values)?, self.function.syntax.file);
+        let check = self.module.check(Check { file, line, failure: Failure::Print(printer) });
+        self.module.needs.headers.insert("print");
+        self.has_effects = true;
+        let call =
+            self.once(format!("print<{}>(context, {check}, {})", printer.words, values.code));
+        Ok(self.compute(&<()>::ty(), call))
     }
 
     fn record(&mut self, ty: &Ty, given: &[(&str, Expr)], rest: Option<&Expr>) -> Flow {

@@ -163,6 +163,10 @@ impl Lowering<'_> {
 
         let namespace = match (&receiver.ty, name, &arguments[..]) {
             (_, "into", _) => return Ok(self.cast(&receiver, output)),
+            (_, "reinterpreted", _) => {
+                let cast = format!("bit_cast<{}>({})", self.module.ty(output), receiver.code);
+                return Ok(self.compute(output, cast));
+            }
             (Ty::Array(..), "swap", [first, second]) => {
                 let (first, second) = (
                     self.element(&receiver, first, Some(line))?,

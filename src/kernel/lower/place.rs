@@ -26,6 +26,9 @@ impl Lowering<'_> {
             }
             Expr::Index { base, subscript, checked, line } => {
                 let (base, subscript) = (self.peeled_place(base)?, self.value(subscript)?);
+                if matches!(&base.ty, Ty::Record(record) if record.name == "OffsetReader") {
+                    return self.offset_element(&base, &subscript, *line);
+                }
                 self.element(&base, &subscript, checked.then_some(*line))
             }
             other => self.evaluate(other),
@@ -142,6 +145,20 @@ impl Lowering<'_> {
             self.leave_if(&format!("!context.in_bounds({check}, {base}, {subscript})"));
         }
         Ok(Operand { code: format!("{base}[{subscript}]"), ty: (**ty).clone(), storage })
+    }
+
+    fn offset_element(&mut self, base: &Operand, subscript: &Operand, line: u32) -> Flow {
+        let (view, starts) = (self.part(base, 0), self.part(base, 1));
+        let index = match subscript.ty.scalar() {
+            Some(_) => self.module.aggregate(&starts.ty, std::slice::from_ref(&subscript.code)),
+            None => subscript.code.clone(),
+        };
+        let (check, both) =
+            (self.check(line, Failure::SignedIndex), format!("{index}, {}", starts.code));
+        self.leave_if(&format!("!access::in_range(context, {check}, {}, {both})", view.code));
+        let position = self.fresh("position");
+        self.line(format!("auto {position} = access::position({both});"));
+        self.element(&view, &Operand::temporary(position, starts.ty), None)
     }
 
     pub(super) fn assign(&mut self, target: &Assignee, value: Operand) -> Flow<()> {

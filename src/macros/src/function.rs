@@ -87,6 +87,21 @@ pub fn intrinsics(mut definition: ItemTrait) -> TokenStream {
     }
 }
 
+/// Turns an impl of a trait that does not exist into that trait and its impl, with only the twins of the
+/// methods. They stand for the inherent methods of another crate's type, which the host calls.
+pub fn twins(mut block: ItemImpl) -> Result<TokenStream> {
+    let mut signatures = Vec::new();
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        let twin = twin(&mut method.attrs, &method.sig, Some(&mut method.block), false)?;
+        let attributes = twin_attributes(&[]);
+        signatures.push(twin.signature.clone());
+        *item = ImplItem::Verbatim(quote!(#attributes #twin));
+    }
+    let name = &block.trait_.as_ref().expect("it names the trait").0;
+    Ok(quote!(pub trait #name { #(#signatures;)* } #block))
+}
+
 fn free_function(mut function: ItemFn) -> Result<TokenStream> {
     let (name, visibility) = (function.sig.ident.clone(), function.vis.clone());
     let mut twin = twin(&mut function.attrs, &function.sig, Some(&mut function.block), true)?;

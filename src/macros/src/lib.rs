@@ -74,3 +74,12 @@ pub fn derive_radix_key(item: TokenStream) -> TokenStream {
 pub fn intrinsics(_options: TokenStream, item: TokenStream) -> TokenStream {
     finish(syn::parse(item).map(function::intrinsics))
 }
+
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn twins(_options: TokenStream, item: TokenStream) -> TokenStream {
+    finish(syn::parse(item).and_then(|mut block| {
+        syn::visit_mut::VisitMut::visit_item_impl_mut(&mut groups::MakeGroupsVisible, &mut block);
+        function::twins(block)
+    }))
+}

@@ -197,6 +197,10 @@ impl<T, const R: usize> Clone for Reader<'_, T, R> {
 }
 
 impl<T: Element, const R: usize> Reader<'_, T, R> {
+    pub(crate) fn label(&self) -> &str {
+        self.0.label
+    }
+
     /// Reads an element with no bounds check.
     ///
     /// # Safety

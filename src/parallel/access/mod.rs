@@ -4,6 +4,7 @@
 //! rules out data races.
 
 mod accumulate;
+mod assembly;
 mod atomic;
 mod capture;
 mod each;
@@ -14,9 +15,14 @@ mod shared;
 mod tables;
 mod whole;
 
-pub use accumulate::{Accumulate, Accumulator, accumulate};
+pub use accumulate::{
+    Accumulate, AccumulateMax, AccumulateMin, Accumulator, Maximiser, Minimiser, accumulate,
+    accumulate_max, accumulate_min,
+};
+pub use assembly::{Assemble, Assembly};
+pub(crate) use assembly::{assembled, nested};
 pub use atomic::{Atomic, AtomicNumber, Atomically, atomic};
-pub use capture::{Proven, capture};
+pub use capture::{AsView, Capture, Copied, Proven, Read, capture};
 pub use each::{Each, Overwrite, Permuted, each, overwrite, permuted};
 pub use handle::{Reader, Writer};
 pub use pieces::{Rows, Segmented, Tiles, chunks, rows, segments, tiles};
@@ -28,7 +34,7 @@ pub use whole::whole;
 /// The twins of the methods that kernels call on their items.
 pub mod methods {
     pub use super::{
-        accumulate::AccumulatorMethods,
+        accumulate::{AccumulatorMethods, MaximiserMethods, MinimiserMethods},
         atomic::AtomicMethods,
         handle::{ReaderMethods, ShapeMethods, WriterMethods},
         shared::{ScattererMethods, UncheckedMethods},

@@ -11,7 +11,7 @@ use crate::{
     error::Result,
     kernel::{Emitted, GroupKind, Module, Ty, identifier},
     parallel::{
-        operand::{Mode, Operand, Packed, ScratchSpace},
+        operand::{Contribution, Mode, Operand, Packed, ScratchSpace},
         site::Site,
     },
     space::{Generated, KernelSource},
@@ -63,6 +63,7 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     }
     let mut items: Vec<_> =
         (0..plan.launch.operands.len()).map(|number| entry.operand(plan, number)).collect();
+    entry.assemble(plan.launch.operands, &mut items);
     // Each thread of a team changes a copy of the team's element.
     let is_copied = |operand: &Operand<'_>| {
         matches!(operand, Operand::View(_, Mode::Each | Mode::Overwrite | Mode::Permuted(_)))
@@ -82,7 +83,10 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .take_while(|operand| {
             !matches!(
                 operand,
-                Operand::Value { .. } | Operand::View(_, Mode::Read) | Operand::Repeated(..)
+                Operand::Value { .. }
+                    | Operand::View(_, Mode::Read)
+                    | Operand::Repeated(..)
+                    | Operand::Assembly { is_mode: false, .. }
             )
         })
         .count();
@@ -251,6 +255,7 @@ impl Entry {
                 );
                 return name;
             }
+            Operand::Assembly { .. } => return name,
             Operand::View(view, mode) => (view, *mode),
             Operand::Repeated(first, mode) => {
                 return element_item(&format!("operand{first}"), *mode);
@@ -281,15 +286,27 @@ impl Entry {
                 self.parameters.push(format!("Array<usize, {}> {name}_tile", extents.len()));
                 format!("access::tile({name}, {name}_tile, index)")
             }
-            Mode::Accumulate(_) if bins > 0 => {
+            Mode::Accumulate(Contribution { method, .. }) if bins > 0 => {
+                let is_sum = *method == "add";
                 self.line(format!("__shared__ {element} bins{number}[{bins}];"));
                 self.line(format!(
-                    "auto private{number} = access::privatise({name}, bins{number});"
+                    "auto private{number} = access::privatise<{is_sum}>({name}, bins{number});"
                 ));
-                writeln!(self.epilogue, "  access::contribute({name}, bins{number});").unwrap();
+                writeln!(self.epilogue, "  access::contribute<{is_sum}>({name}, bins{number}, [](auto& held, auto part) SOKKO_INLINED {{ cell::{method}(held, part); }});").unwrap();
                 format!("private{number}")
             }
             _ => element_item(&name, mode),
+        }
+    }
+
+    /// Builds each struct from the items of its fields, and takes those off the list.
+    fn assemble(&mut self, operands: &[Operand<'_>], items: &mut Vec<String>) {
+        for (number, operand) in operands.iter().enumerate().rev() {
+            let Operand::Assembly { ty, .. } = operand else { continue };
+            let ref ty @ Ty::Record(ref record) = ty() else { unreachable!("it is a struct") };
+            let fields = items.split_off(items.len() - record.fields.len());
+            let assembled = self.module.aggregate(ty, &fields);
+            self.line(format!("auto {} = {assembled};", items[number]));
         }
     }
 

@@ -185,11 +185,11 @@ fn enqueue<'a>(
     )?;
 
     accept();
-    for task in prepared.tasks(parameters) {
-        // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
-        // kept until the kernel has written it.
-        unsafe { stream.submit(task, &touches) }?;
-    }
+    // SAFETY: the launch was checked, and `touches` lists all memory but the mailbox, which is
+    // kept until the kernel has written it.
+    let submit =
+        || prepared.tasks(parameters).try_for_each(|task| unsafe { stream.submit(task, &touches) });
+    stream.profiled(|| plan.launch.site.name(), submit)?;
     Ok(mailbox)
 }
 

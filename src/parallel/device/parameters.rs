@@ -76,7 +76,7 @@ impl Packer {
         match operand {
             Operand::Value { value, .. } => self.value(*value),
             Operand::View(_, Mode::Tiles(extents)) => self.words(extents.iter().copied()),
-            Operand::View(..) | Operand::Repeated(..) => {}
+            Operand::View(..) | Operand::Repeated(..) | Operand::Assembly { .. } => {}
             Operand::Scratch(scratch) => self.scratch(scratch, scratch_offset),
         }
     }

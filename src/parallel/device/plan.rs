@@ -131,8 +131,8 @@ impl<'a> Plan<'a> {
             .league()
             .map_or((BLOCK_THREADS, 0), |league| (league.block_threads, league.shared_bytes));
         Grid {
-            blocks: self.blocks as u32,
-            threads: threads as u32,
+            blocks: [self.blocks as u32, 1, 1],
+            threads: [threads as u32, 1, 1],
             shared_bytes: shared_bytes as u32,
         }
     }

@@ -95,7 +95,7 @@ impl Standing {
         let prepared = Prepared::new(plan, stream)?;
         let (mut addresses, mut own) = (prepared.addresses(plan.program.target()), None);
         if plan.program.pattern == Pattern::Reduce && prepared.scratch.is_some() {
-            let has_posts = prepared.grid.blocks <= prepared.grid.threads;
+            let has_posts = prepared.grid.blocks[0] <= prepared.grid.threads[0];
             let posts = if has_posts { plan.blocks } else { 0 };
             let bytes = COUNTER_BYTES + posts * Mailbox::tagged_bytes(plan.output_bytes());
             let lease = stream.lease(Memory::Device, bytes, &|| "a reduction's counter".into())?;

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::{Plan, streaming::Streams};
 use crate::{
-    parallel::operand::{Mode, Operand},
+    parallel::operand::{Contribution, Mode, Operand},
     space::Allocation,
 };
 
@@ -79,12 +79,14 @@ impl<'a> Worker<'a> {
             }
         }
         for operand in plan.launch.operands.iter().filter(|_| crew.size > 1) {
-            if let Operand::View(view, Mode::Accumulate(_)) = operand
+            if let Operand::View(view, Mode::Accumulate(contribution)) = operand
                 && view.is_dense()
                 && (1..=ALWAYS_PRIVATE.max(plan.launch.count * 16 / crew.size))
                     .contains(&view.len())
             {
-                worker.stand_in(view.data, view.len() * view.element_bytes);
+                let private = worker.stand_in(view.data, view.len() * view.element_bytes);
+                // SAFETY: the buffer has this many elements.
+                unsafe { (contribution.clear)(private, view.len()) };
             }
         }
         worker
@@ -123,14 +125,16 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Adds the private copies to their views.
+    /// Contributes the private copies to their views.
     pub(super) fn finish(self, plan: &Plan<'_>, copy: usize) {
         if !plan.has_private_memory {
             return;
         }
         let first_stripe = copy * STRIPES / self.crew.size;
         for operand in plan.launch.operands {
-            let Operand::View(view, Mode::Accumulate(merge)) = operand else { continue };
+            let Operand::View(view, Mode::Accumulate(Contribution { merge, .. })) = operand else {
+                continue;
+            };
             let Some(private) = self.buffer_for(view.data) else { continue };
             for stripe in (0..STRIPES).map(|step| (first_stripe + step) % STRIPES) {
                 let [start, end] = [stripe, stripe + 1].map(|edge| view.len() * edge / STRIPES);

@@ -60,12 +60,12 @@ impl GraphDriver for Context {
                 let mut extra = launch_extra(parameters, &bytes, 0);
                 let launch = sys::CUDA_KERNEL_NODE_PARAMS {
                     func: function.handle.0 as _,
-                    gridDimX: grid.blocks,
-                    gridDimY: 1,
-                    gridDimZ: 1,
-                    blockDimX: grid.threads,
-                    blockDimY: 1,
-                    blockDimZ: 1,
+                    gridDimX: grid.blocks[0],
+                    gridDimY: grid.blocks[1],
+                    gridDimZ: grid.blocks[2],
+                    blockDimX: grid.threads[0],
+                    blockDimY: grid.threads[1],
+                    blockDimZ: grid.threads[2],
                     sharedMemBytes: grid.shared_bytes,
                     extra: extra.as_mut_ptr(),
                     ..unsafe { zeroed() }

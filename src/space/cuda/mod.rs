@@ -25,7 +25,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 pub struct Cuda;
 
-fn system(error: DriverError) -> Error {
+pub fn system(error: DriverError) -> Error {
     let text = error.error_string().map_or("".into(), CStr::to_string_lossy);
     Error::unplaced(ErrorKind::System, format!("CUDA reports {:?}: {text}", error.0))
 }
@@ -122,6 +122,10 @@ impl Context {
 // Each call below is sound under the contract of `Driver`.
 #[allow(clippy::undocumented_unsafe_blocks)]
 impl Driver for Context {
+    fn enter(&self) -> Result<()> {
+        self.call(|| Ok(()))
+    }
+
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<*mut u8>> {
         const PINNED: u32 = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
 
@@ -244,12 +248,12 @@ impl Driver for Context {
         early.value.programmaticStreamSerializationAllowed = 1;
 
         let configuration = sys::CUlaunchConfig {
-            gridDimX: grid.blocks,
-            gridDimY: 1,
-            gridDimZ: 1,
-            blockDimX: grid.threads,
-            blockDimY: 1,
-            blockDimZ: 1,
+            gridDimX: grid.blocks[0],
+            gridDimY: grid.blocks[1],
+            gridDimZ: grid.blocks[2],
+            blockDimX: grid.threads[0],
+            blockDimY: grid.threads[1],
+            blockDimZ: grid.threads[2],
             sharedMemBytes: grid.shared_bytes,
             hStream: stream.0 as _,
             attrs: &raw mut early,

@@ -48,10 +48,14 @@ impl GraphDriver for Ordinal {
                 let bytes = parameters.len();
                 let mut extra = launch_extra(parameters, &bytes, LAUNCH_PARAM_END);
                 let launch = sys::hipKernelNodeParams {
-                    blockDim: sys::dim3 { x: grid.threads, y: 1, z: 1 },
+                    blockDim: sys::dim3 {
+                        x: grid.threads[0],
+                        y: grid.threads[1],
+                        z: grid.threads[2],
+                    },
                     extra: extra.as_mut_ptr(),
                     func: function.handle.0 as _,
-                    gridDim: sys::dim3 { x: grid.blocks, y: 1, z: 1 },
+                    gridDim: sys::dim3 { x: grid.blocks[0], y: grid.blocks[1], z: grid.blocks[2] },
                     kernelParams: null_mut(),
                     sharedMemBytes: grid.shared_bytes,
                 };

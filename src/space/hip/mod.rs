@@ -114,6 +114,10 @@ impl Ordinal {
 // Each call below is sound under the contract of `Driver`.
 #[allow(clippy::undocumented_unsafe_blocks)]
 impl Driver for Ordinal {
+    fn enter(&self) -> Result<()> {
+        self.call(|| sys::hipError_t_hipSuccess)
+    }
+
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<*mut u8>> {
         // Only coherent memory shows the host a store while its kernel is still running.
         const PINNED: u32 =
@@ -226,12 +230,12 @@ impl Driver for Ordinal {
         self.call(|| unsafe {
             sys::hipModuleLaunchKernel(
                 function.handle.0 as _,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
+                blocks[0],
+                blocks[1],
+                blocks[2],
+                threads[0],
+                threads[1],
+                threads[2],
                 shared_bytes,
                 stream.0 as _,
                 null_mut(),

@@ -29,6 +29,7 @@ struct Thread<'a> {
     index: u32,
     block: u32,
     blocks: u32,
+    threads: u32,
     wait: extern "C" fn(&Thread<'_>, Scope, u64) -> *const Lanes,
     yielder: &'a Yielder<*const Lanes, Wait>,
 }
@@ -77,7 +78,7 @@ fn run_block(
     let start = |index| {
         let stack = stacks.pop().unwrap_or_else(|| DefaultStack::new(STACK_BYTES).unwrap());
         Coroutine::with_stack(stack, move |yielder, _| unsafe {
-            (entry.run)(parameters, &Thread { index, block, blocks, wait, yielder })
+            (entry.run)(parameters, &Thread { index, block, blocks, threads, wait, yielder })
         })
     };
     let mut coroutines: Vec<_> = (0..threads).map(start).collect();

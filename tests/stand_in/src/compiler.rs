@@ -62,8 +62,8 @@ impl Program {
             self.source.split_once("__global__").ok_or(io::ErrorKind::InvalidInput)?;
         let name = kernel
             .split('(')
-            .nth(1)
-            .and_then(|head| head.split_whitespace().last())
+            .filter_map(|head| head.split_whitespace().last())
+            .find(|word| !["__launch_bounds__", "SOKKO_RESIDENT"].contains(word))
             .ok_or(io::ErrorKind::InvalidInput)?;
 
         let folder = tempfile::tempdir()?;

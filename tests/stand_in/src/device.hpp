@@ -50,7 +50,7 @@ struct Index {
 };
 
 struct Thread {
-  Index index, block, blocks;
+  Index index, block, blocks, threads;
   const Word* (*wait)(const Thread*, Scope, Word);
 };
 
@@ -116,16 +116,20 @@ T update(T* cell, Change change) {
 
 }  // namespace stand_in
 
+namespace sokko {}
+
 #define STAND_IN_ENTRY(kernel)                                                               \
+  using namespace sokko;                                                                     \
   extern "C" __attribute__((visibility("default"))) const stand_in::Entry kernel##_entry = { \
       [](const char* parameters, const stand_in::Thread* thread) {                           \
         stand_in::running = thread;                                                          \
-        stand_in::call(sokko::kernel, {parameters, 0});                                      \
+        stand_in::call(kernel, {parameters, 0});                                             \
       },                                                                                     \
-      stand_in::parameter_bytes(sokko::kernel), stand_in::WARP_WIDTH};
+      stand_in::parameter_bytes(kernel), stand_in::WARP_WIDTH};
 
 #define threadIdx stand_in::running->index
 #define blockIdx stand_in::running->block
+#define blockDim stand_in::running->threads
 #define gridDim stand_in::running->blocks
 
 inline void __syncthreads() { stand_in::wait(stand_in::Scope::Block); }

@@ -4,6 +4,7 @@ mod algorithms;
 pub mod best_cpu;
 mod case;
 mod collectives;
+mod containers;
 mod graphs;
 pub mod survey;
 pub mod timing;
@@ -39,6 +40,10 @@ const fn cub(id: &'static str, workload: fn(&Space) -> case::Built, bar: f64) ->
     Row { id, workload, on_gpu: ("cub", bar), on_cpu: None }
 }
 
+const fn as_fast_as_kokkos(id: &'static str, workload: fn(&Space) -> case::Built) -> Row {
+    Row { id, workload, on_gpu: kokkos(AS_FAST), on_cpu: Some(kokkos(AS_FAST)) }
+}
+
 /// Where both sides may come down to the same instructions, noise is all that parts them.
 const AS_FAST: f64 = 0.99;
 
@@ -59,6 +64,13 @@ pub const ROWS: &[Row] = &[
     Row { id: "graph-chain", workload: graphs::unfused, on_gpu: ("cuda-graph", 1.5), on_cpu: None },
     Row { id: "graph-fused", workload: graphs::fused, on_gpu: ("cuda-graph", 4.0), on_cpu: Some(kokkos(2.0)) },
     Row { id: "cg", workload: graphs::cg, on_gpu: kokkos(2.0), on_cpu: Some(kokkos(1.0)) },
+    Row { id: "md", workload: containers::md, on_gpu: kokkos(1.2), on_cpu: Some(kokkos(1.0)) },
+    as_fast_as_kokkos("hash-insert", containers::hash_insert),
+    as_fast_as_kokkos("hash-find", containers::hash_find),
+    as_fast_as_kokkos("scatter-add-1k", containers::scatter_add::<{ 1 << 10 }>),
+    as_fast_as_kokkos("scatter-add-4m", containers::scatter_add::<{ 1 << 22 }>),
+    as_fast_as_kokkos("random-uniform", containers::random::<false>),
+    as_fast_as_kokkos("random-normal", containers::random::<true>),
     Row { id: "sort-u32", workload: algorithms::sort_u32::<false>, on_gpu: ("cub", 2.0), on_cpu: Some(("best-cpu", 2.0)) },
     Row { id: "sort-u64", workload: algorithms::sort_u64::<false>, on_gpu: ("cub", 2.7), on_cpu: Some(("best-cpu", 2.0)) },
     cub("sort-f64-normal", algorithms::sort_normal, 2.0),

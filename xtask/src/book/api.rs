@@ -10,14 +10,18 @@ use super::page::{Page, Problem};
 use crate::cargo;
 
 /// One line for each public item, without its module paths. Trait impls are left to rustdoc.
-pub fn listing(shell: &Shell) -> Result<BTreeSet<String>> {
+pub fn listing(shell: &Shell, has_mpi: bool) -> Result<BTreeSet<String>> {
     // rustdoc's JSON is unstable, and the switch for that would spoil the main folder's builds.
     let folder = cargo::target_folder().join("api");
     let module_paths = Regex::new(r"\b(?:[a-z_][a-z_0-9]*::)+")?;
     let mut lines = BTreeSet::new();
 
-    for (package, file) in [("sokko", "sokko.json"), ("sokko-macros", "sokko_macros.json")] {
-        cmd!(shell, "cargo rustdoc --quiet --package {package} --lib --target-dir {folder} -- -Z unstable-options --output-format json")
+    let features =
+        format!("--features=complex,cudarc,half,ndarray,npy{}", if has_mpi { ",mpi" } else { "" });
+    for (package, file, features) in
+        [("sokko", "sokko.json", Some(features)), ("sokko-macros", "sokko_macros.json", None)]
+    {
+        cmd!(shell, "cargo rustdoc --quiet --package {package} {features...} --lib --target-dir {folder} -- -Z unstable-options --output-format json")
             .env("RUSTC_BOOTSTRAP", "1")
             .quiet()
             .run()?;

@@ -12,7 +12,10 @@ use rayon::prelude::*;
 use xshell::{Shell, cmd};
 
 use self::page::{Page, Problem};
-use crate::cargo::{self, Artifact, Profile};
+use crate::{
+    cargo::{self, Artifact, Profile},
+    tools,
+};
 
 pub fn build(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo run --quiet --package sokko-site").quiet().run()?;
@@ -20,21 +23,38 @@ pub fn build(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+fn needs_mpi(page: &Page) -> bool {
+    page.path.ends_with("/mpi.md")
+}
+
 /// Checks the pages whose path contains `filter`.
 pub fn verify(shell: &Shell, filter: &str, fix: bool) -> Result<()> {
-    let pages = Page::all()?;
+    let (mut pages, has_mpi) = (Page::all()?, tools::mpi(shell).is_ok());
+    if !has_mpi {
+        println!("skipped  the page on MPI, which is not installed");
+        pages.retain(|page| !needs_mpi(page));
+    }
     let chosen: Vec<_> = pages.iter().filter(|page| page.path.contains(filter)).collect();
     ensure!(!chosen.is_empty(), "no page's path contains {filter:?}");
 
-    let mut problems = api::compare(&api::listing(shell)?, &pages);
+    let mut problems = api::compare(&api::listing(shell, has_mpi)?, &pages);
     problems.retain(|problem| problem.page.contains(filter));
     problems.extend(chosen.iter().flat_map(|page| page.unchecked_fences()));
 
-    let runner = skeptic::Runner::new(&cargo::build_suite(shell, Profile::Debug)?)?;
-    let snippets: Vec<_> = chosen.iter().flat_map(|page| snippet::of(page)).collect();
-    let outcomes =
-        snippets.par_iter().map(|snippet| Ok(snippet.judge(&runner.run(&snippet.program())?)));
-    problems.extend(outcomes.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    let (mut checked, builds) =
+        (0, [|shell: &Shell| cargo::build_suite(shell, Profile::Debug), cargo::build_with_mpi]);
+    for (build, with_mpi) in builds.into_iter().zip([false, true]) {
+        let own = chosen.iter().filter(|page| needs_mpi(page) == with_mpi);
+        let snippets: Vec<_> = own.flat_map(|page| snippet::of(page)).collect();
+        if snippets.is_empty() {
+            continue;
+        }
+        let runner = skeptic::Runner::new(&build(shell)?)?;
+        let outcomes =
+            snippets.par_iter().map(|snippet| Ok(snippet.judge(&runner.run(&snippet.program())?)));
+        problems.extend(outcomes.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        checked += snippets.len();
+    }
 
     if fix {
         pages.iter().try_for_each(|page| page.rewrite(&problems))?;
@@ -47,16 +67,19 @@ pub fn verify(shell: &Shell, filter: &str, fix: bool) -> Result<()> {
         );
     }
     ensure!(problems.is_empty(), "the book and the code disagree in {} place(s)", problems.len());
-    println!("{} snippets on {} pages agree with the code", snippets.len(), chosen.len());
+    println!("{checked} snippets on {} pages agree with the code", chosen.len());
     Ok(())
 }
 
-/// One test program with every snippet that runs, for other spaces and other machines.
+/// One test program with every snippet that runs and needs no MPI, for other spaces and other machines.
 pub fn build_all_snippets(shell: &Shell, libraries: &[Artifact]) -> Result<PathBuf> {
     let pages = Page::all()?;
     let folder = shell.create_dir(cargo::target_folder().join("snippets"))?;
     let (source, program) = (folder.join("snippets.rs"), folder.join("snippets"));
-    shell.write_file(&source, snippet::test_program(pages.iter().flat_map(snippet::of)))?;
+    shell.write_file(
+        &source,
+        snippet::test_program(pages.iter().filter(|page| !needs_mpi(page)).flat_map(snippet::of)),
+    )?;
 
     let linking = skeptic::linking(libraries)?;
     cmd!(shell, "rustc --test -C opt-level=2 -A warnings {linking...} {source} -o {program}")

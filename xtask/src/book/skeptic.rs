@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The crates that a snippet may name.
-const CRATES: [&str; 2] = ["sokko", "rayon"];
+const CRATES: [&str; 6] = ["sokko", "rayon", "half", "ndarray", "num_complex", "tempfile"];
 /// Holds the options of [`linking`], a line each.
 const LINKING: &str = "SOKKO_XTASK_LINKING";
 

@@ -101,7 +101,6 @@ pub fn run(shell: &Shell, filter: &str) -> Result<()> {
     report.check("book agrees with code", || book::verify(shell, "", false).map(|()| 1));
     report.check("book builds", || book::build(shell).map(|()| 1));
 
-    // One width runs with overflow checks and the other without.
     let stand_in = |architecture: &str| -> Result<Environment> {
         let folder = tools::stand_in(shell)?;
         Ok([
@@ -123,43 +122,52 @@ pub fn run(shell: &Shell, filter: &str) -> Result<()> {
         || stand_in("gfx1100"),
         |environment| debug()?.run(shell, &environment, Extent::Quick),
     );
-    for (width, architecture) in [(32, "gfx1100"), (64, "gfx90a")] {
-        let name = format!("stand-in, warps of {width}, release");
-        report.check_with(
-            &name,
-            || stand_in(architecture),
-            |environment| release()?.run(shell, &environment, Extent::Quick),
-        );
-    }
+    // One width runs with overflow checks and the other without.
+    report.check_with(
+        "stand-in, warps of 64, release",
+        || stand_in("gfx90a"),
+        |environment| release()?.run(shell, &environment, Extent::Quick),
+    );
     report.check_with(
         "stand-in, injected failures",
         || stand_in("gfx90a"),
         |environment| hip_tests("injected::", environment),
     );
 
+    let mpi_tests = |environment: Environment| {
+        let built = cargo::build_with_mpi(shell)?;
+        let program = cargo::find(&built, "mpi")?;
+        tests(cmd!(shell, "{program}").envs(environment))
+    };
+    report.check_with("MPI, on threads", || tools::mpi(shell), |()| mpi_tests(on("threads")));
+    report.check_with(
+        "MPI, on the stand-in",
+        || tools::mpi(shell).and_then(|()| stand_in("gfx90a")),
+        mpi_tests,
+    );
+
     let nvrtc = || tools::nvrtc(shell).map(|folder| library_path(&folder));
     let rocm = || tools::rocm(shell).map(|folder| ("ROCM_PATH", folder.into_os_string()));
     // A process for each architecture, since hipRTC compiles one kernel at a time.
-    let compile_for = |architectures: &[&str], compiler| {
-        let (suite, environment) = (release()?, [on("threads"), vec![compiler]].concat());
+    let compile_for = |architectures: &[&str], compilers: Environment| {
+        let (suite, environment) = (release()?, [on("threads"), compilers].concat());
         let run = |architecture: &&str| {
             let environment =
                 [environment.clone(), vec![("SOKKO_COMPILE_FOR", architecture.into())]].concat();
-            // These get the same source as another of the list, and CI has no time for all of it twice.
-            let is_twin =
-                matches!(*architecture, "sm_80" | "gfx942") && env::var_os("CI").is_some();
-            let suite = if is_twin { suite.without_tests() } else { suite.clone() };
+            // CI has the time for all kernels on one architecture of each vendor.
+            let is_whole =
+                matches!(*architecture, "sm_90" | "gfx90a") || env::var_os("CI").is_none();
+            let suite = if is_whole { suite.clone() } else { suite.without_tests() };
             suite.run(&Shell::new()?, &environment, Extent::Large)
         };
         let pool = ThreadPoolBuilder::new().num_threads(architectures.len()).build()?;
         pool.install(|| architectures.par_iter().map(run).sum())
     };
-    report.check_with("NVRTC compiles for sm_80 and sm_90", nvrtc, |compiler| {
-        compile_for(&["sm_80", "sm_90"], compiler)
-    });
-    report.check_with("hipRTC compiles for gfx90a, gfx942 and gfx1100", rocm, |compiler| {
-        compile_for(&["gfx90a", "gfx942", "gfx1100"], compiler)
-    });
+    report.check_with(
+        "NVRTC and hipRTC compile for sm_80, sm_90, gfx90a, gfx942 and gfx1100",
+        || Ok(vec![nvrtc()?, rocm()?]),
+        |compilers| compile_for(&["sm_80", "sm_90", "gfx90a", "gfx942", "gfx1100"], compilers),
+    );
     report.check_with("hipRTC's errors", rocm, |compiler| hip_tests("real::", vec![compiler]));
 
     for (vendor, device_file) in [("cuda", "/dev/nvidiactl"), ("hip", "/dev/kfd")] {
@@ -175,7 +183,10 @@ pub fn run(shell: &Shell, filter: &str) -> Result<()> {
             {
                 environment.push(nvrtc()?);
             }
-            Ok(release()?.run(shell, &environment, Extent::Gpu)?
+            let with_mpi =
+                if tools::mpi(shell).is_ok() { mpi_tests(environment.clone())? } else { 0 };
+            Ok(with_mpi
+                + release()?.run(shell, &environment, Extent::Gpu)?
                 + debug()?.run(shell, &environment, Extent::Quick)?)
         });
     }
@@ -204,6 +215,10 @@ fn lints(shell: &Shell, report: &mut Report<'_>) {
         once(cmd!(shell, "cargo check --quiet --locked --workspace"))
     });
     report.check("lint: clippy", || {
-        once(cmd!(shell, "cargo clippy --quiet --workspace --all-targets -- --deny warnings"))
+        let features = tools::mpi(shell).is_ok().then_some("--all-features");
+        once(cmd!(
+            shell,
+            "cargo clippy --quiet --workspace --all-targets {features...} -- --deny warnings"
+        ))
     });
 }

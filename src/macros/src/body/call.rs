@@ -86,7 +86,9 @@ impl Translator<'_> {
         }
         let is_associated = callee.qself.is_some()
             || primitive.is_some()
-            || owner.as_ref().is_some_and(is_capitalised);
+            || owner
+                .as_ref()
+                .is_some_and(|owner| is_capitalised(owner) || owner == "f16" || owner == "bf16");
         let twin = twin_path(callee, is_associated);
         Ok(self.called(span, &name, trees, quote_spanned!(near(span)=> #twin(#(#witnesses),*))))
     }

@@ -87,6 +87,11 @@ impl Translator<'_> {
                 Ok(translated)
             }
             Expr::MethodCall(call) => self.method_call(call),
+            Expr::Macro(invocation) if super::print::is_print(&invocation.mac) => {
+                let (translated, native) = self.print(&invocation.mac)?;
+                *expression = native;
+                Ok(translated)
+            }
             Expr::Macro(invocation) => {
                 *expression = super::assertion::expand(&invocation.mac)?;
                 self.expanded_macro(expression)

@@ -15,6 +15,7 @@ mod expression;
 mod hoist;
 mod lambda;
 mod pattern;
+mod print;
 mod scope;
 
 use proc_macro2::{Span, TokenStream, TokenTree};

@@ -122,6 +122,19 @@ SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) 
   return opaque(__byte_perm(low, word, 0x5410 + 0x2200 * half));
 }
 
+// In a kernel that has a fence anywhere, as one that can fail does, the compiler would have memory
+// answer even an `atomicAdd` whose result is not used.
+#define SOKKO_ADD_UNANSWERED(T, type, constraint)                                           \
+  SOKKO_FUNCTION void add_unanswered(T* cell, T value) {                                    \
+    if (!__isGlobal(cell)) return void(atomicAdd(cell, value));                             \
+    asm volatile("red.global.add." type " [%0], %1;" ::"l"(__cvta_generic_to_global(cell)), \
+                 constraint(value));                                                        \
+  }
+SOKKO_ADD_UNANSWERED(unsigned, "u32", "r")
+SOKKO_ADD_UNANSWERED(unsigned long long, "u64", "l")
+SOKKO_ADD_UNANSWERED(float, "f32", "f")
+SOKKO_ADD_UNANSWERED(double, "f64", "d")
+
 SOKKO_FUNCTION float widen_f16(unsigned short bits) {
   float wide;
   asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(bits));

@@ -2,6 +2,8 @@
 //
 // The first thread to fail claims the stream's fault record, which lives in host memory. Every
 // failing thread returns from the body with a zero value, so barriers and waits still complete.
+// Where no thread waits for another it just ends, and so the paths that pass their checks never
+// have to merge with those that fail.
 #pragma once
 #include "types.hpp"
 
@@ -65,6 +67,9 @@ struct Context {
   SOKKO_FUNCTION Failed fail(u32 check, usize label = 0, u32 axis = 0, usize index = 0,
                              usize extent = 0) {
     report(control, check, label, axis, index, extent);
+#ifdef SOKKO_THREADS_ARE_APART
+    end_thread();
+#endif
     failed = true;
     return {};
   }

@@ -76,6 +76,11 @@ SOKKO_FUNCTION unsigned join_halves(unsigned low, unsigned word, unsigned half) 
   return (low & 0xffff) | word >> 16 * half << 16;
 }
 
+template <class T>
+SOKKO_FUNCTION void add_unanswered(T* cell, T value) {
+  atomicAdd(cell, value);
+}
+
 SOKKO_FUNCTION float widen_f16(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
 
 SOKKO_FUNCTION unsigned short narrow_to_f16(float wide) {

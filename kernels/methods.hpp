@@ -78,7 +78,8 @@ SOKKO_METHOD Unit set(T& element, T value) { return atomic::store(shared(element
 SOKKO_METHOD T read_unchecked(const T& element) { return element; }
 
 SOKKO_METHOD Unit add(T& element, T value) {
-  atomic::fetch_add(shared(element), value);
+  using Word = If<IS_FLOAT<T>, T, Unsigned<T>>;
+  add_unanswered(reinterpret_cast<Word*>(&element), Word(value));
   return {};
 }
 

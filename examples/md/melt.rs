@@ -2,7 +2,7 @@
 
 use sokko::{Result, prelude::*};
 
-use super::neighbours::{Cube, Neighbours, Position};
+use super::neighbours::{BATCH, Cube, Neighbours, row_of, rows_of};
 
 const DENSITY: f64 = 0.8442;
 const TEMPERATURE: f64 = 1.44;
@@ -13,9 +13,9 @@ pub const STEPS_OF_A_LIST: u32 = 20;
 pub struct Melt {
     space: Space,
     cube: Cube,
-    positions: View<Position, 1>,
-    velocities: View<[f64; 3], 1>,
-    forces: View<[f64; 3], 1>,
+    positions: View<f64, 2>,
+    velocities: View<f64, 2>,
+    forces: View<f64, 2>,
     neighbours: Neighbours,
     steps_since_list: u32,
 }
@@ -28,10 +28,11 @@ pub struct Readings {
     pub pressure: f64,
 }
 
-/// The energy of a pair, and its force over its distance.
+/// The energy of a pair, and its force over its distance. An atom has neither with itself.
 #[kernel]
 fn pair(square: f64) -> (f64, f64) {
-    let inverse = square.recip();
+    // So far away that both are zero, which takes no branch.
+    let inverse = if (0.0 < square) & (square < CUTOFF * CUTOFF) { square } else { 1e150 }.recip();
     let sixth = inverse * inverse * inverse;
     (4.0 * sixth * (sixth - 1.0), 48.0 * sixth * (sixth - 0.5) * inverse)
 }
@@ -40,32 +41,25 @@ impl Melt {
     pub fn new(space: &Space, cells: usize) -> Result<Self> {
         let (atoms, spacing) = (4 * cells.pow(3), (4.0 / DENSITY).cbrt());
         let cube = Cube::new(cells as f64 * spacing);
-        let mut positions = View::<Position, 1>::zeros(space, "positions", [atoms])?;
-        let mut velocities = View::<[f64; 3], 1>::zeros(space, "velocities", [atoms])?;
-        let momentum = parallel_reduce!(
+        let vectors = || View::<f64, 2>::zeros(space, "vectors", [atoms, 3]);
+        let (mut positions, mut velocities, forces) = (vectors()?, vectors()?, vectors()?);
+        parallel_for!(
             "lattice",
             space,
-            0..atoms,
+            [atoms, 3],
             each(&mut positions),
             each(&mut velocities),
-            [Sum; 3],
-            |i, position, velocity| {
-                let (cell, mut random) = (
-                    [i / 4 / cells / cells, i / 4 / cells % cells, i / 4 % cells],
-                    Random::new(87_287, i),
-                );
-                for axis in 0..3 {
-                    let is_shifted = i % 4 != 3 && i % 4 != axis;
-                    position.0[axis] =
-                        spacing * (cell[axis] as f64 + if is_shifted { 0.5 } else { 0.0 });
-                    velocity[axis] = random.f64() - 0.5;
-                }
-                *velocity
+            |[i, axis], position, velocity| {
+                let cell = [i / 4 / cells / cells, i / 4 / cells % cells, i / 4 % cells];
+                let is_shifted = i % 4 != 3 && i % 4 != axis;
+                *position = spacing * (cell[axis] as f64 + if is_shifted { 0.5 } else { 0.0 });
+                *velocity = Random::new(87_287, 3 * i + axis).f64() - 0.5;
             }
         )?;
+        let momentum =
+            parallel_reduce!("momentum", space, 0..atoms, [Sum; 3], |i| row_of(velocities, i))?;
 
-        let (forces, neighbours) =
-            (View::zeros(space, "forces", [atoms])?, Neighbours::new(space, cube, atoms)?);
+        let neighbours = Neighbours::new(space, cube, atoms)?;
         let mut melt = Self {
             space: space.clone(),
             cube,
@@ -89,12 +83,10 @@ impl Melt {
         parallel_for!(
             "adjust",
             self.space,
-            0..self.positions.len(),
+            self.velocities.extents(),
             each(&mut self.velocities),
-            |_, velocity| {
-                for axis in 0..3 {
-                    velocity[axis] = factor * (velocity[axis] - less[axis]);
-                }
+            |[_, axis], velocity| {
+                *velocity = factor * (*velocity - less[axis]);
             }
         )
     }
@@ -104,15 +96,12 @@ impl Melt {
         parallel_for!(
             "drift",
             space,
-            0..forces.len(),
+            forces.extents(),
             each(&mut *positions),
             each(&mut *velocities),
-            |i, position, velocity| {
-                let force = forces[i];
-                for axis in 0..3 {
-                    velocity[axis] += 0.5 * TIME_STEP * force[axis];
-                    position.0[axis] += TIME_STEP * velocity[axis];
-                }
+            |index, position, velocity| {
+                *velocity += 0.5 * TIME_STEP * forces[index];
+                *position += TIME_STEP * *velocity;
             }
         )?;
         self.steps_since_list = (self.steps_since_list + 1) % STEPS_OF_A_LIST;
@@ -129,21 +118,24 @@ impl Melt {
         parallel_for!(
             "forces",
             self.space,
-            0..positions.len(),
-            each(&mut self.forces),
-            each(&mut self.velocities),
+            0..counts.len(),
+            rows(&mut self.forces),
+            rows(&mut self.velocities),
             #[fast_math]
-            |i, force, velocity| {
-                let (own, mut total) = (positions[i], [0.0; 3]);
+            |i, mut force, mut velocity| {
+                let (own, mut total) = (row_of(positions, i), [0.0; 3]);
                 for entry in 0..counts[i] as usize {
-                    let (gap, square) = cube.between(own, positions[lists[[i, entry]] as usize]);
-                    let strength = if square < CUTOFF * CUTOFF { pair(square).1 } else { 0.0 };
-                    for axis in 0..3 {
-                        total[axis] += strength * gap[axis];
+                    let others = rows_of(positions, lists[[i, entry]]);
+                    for step in 0..BATCH {
+                        let (gap, square) = cube.between(own, others[step]);
+                        let (_, strength) = pair(square);
+                        for axis in 0..3 {
+                            total[axis] += strength * gap[axis];
+                        }
                     }
                 }
-                *force = total;
                 for axis in 0..3 {
+                    force[axis] = total[axis];
                     velocity[axis] += time * total[axis];
                 }
             }
@@ -151,14 +143,18 @@ impl Melt {
     }
 
     fn freedoms(&self) -> f64 {
-        (3 * self.positions.len() - 3) as f64
+        (self.positions.len() - 3) as f64
     }
 
     fn twice_kinetic(&self) -> Result<f64> {
-        parallel_reduce!("kinetic energy", self.space, 0..self.velocities.len(), Sum, |i| {
-            let [x, y, z] = self.velocities[i];
-            x * x + y * y + z * z
-        })
+        let velocities = &self.velocities;
+        parallel_reduce!(
+            "kinetic energy",
+            self.space,
+            velocities.extents(),
+            Sum,
+            |index| velocities[index] * velocities[index]
+        )
     }
 
     pub fn readings(&self) -> Result<Readings> {
@@ -166,19 +162,18 @@ impl Melt {
             (self.cube, &self.positions, &self.neighbours);
         // Each pair is in two lists.
         let (energy, virial) =
-            parallel_reduce!("pair energy", self.space, 0..positions.len(), (Sum, Sum), |i| {
+            parallel_reduce!("pair energy", self.space, 0..counts.len(), (Sum, Sum), |i| {
                 let (mut energy, mut virial) = (0.0, 0.0);
                 for entry in 0..counts[i] as usize {
-                    let (_, square) =
-                        cube.between(positions[i], positions[lists[[i, entry]] as usize]);
-                    if square < CUTOFF * CUTOFF {
+                    for other in rows_of(positions, lists[[i, entry]]) {
+                        let (_, square) = cube.between(row_of(positions, i), other);
                         let (own, strength) = pair(square);
                         (energy, virial) = (energy + 0.5 * own, virial + 0.5 * strength * square);
                     }
                 }
                 (energy, virial)
             })?;
-        let (atoms, twice_kinetic) = (positions.len() as f64, self.twice_kinetic()?);
+        let (atoms, twice_kinetic) = (counts.len() as f64, self.twice_kinetic()?);
         Ok(Readings {
             temperature: twice_kinetic / self.freedoms(),
             pair_energy: energy / atoms,

@@ -2,19 +2,32 @@
 
 use std::mem;
 
-use sokko::{
-    Result,
-    algorithms::{bin_sort, gather},
-    prelude::*,
-};
+use sokko::{Result, algorithms::bin_sort, prelude::*};
 
 /// The cutoff, and a skin for the steps until the next list.
 const REACH: f64 = 2.8;
 
-/// Aligned so that a GPU reads it in two pieces of one sector.
+/// Atoms are read so many at a time, so that the reads wait for memory together.
+pub const BATCH: usize = 4;
+
+#[kernel]
+pub fn row_of(vectors: Reader<'_, f64, 2>, atom: usize) -> [f64; 3] {
+    [vectors[[atom, 0]], vectors[[atom, 1]], vectors[[atom, 2]]]
+}
+
+#[kernel]
+pub fn rows_of(vectors: Reader<'_, f64, 2>, Batch(atoms): Batch) -> [[f64; 3]; BATCH] {
+    let mut rows = [[0.0; 3]; BATCH];
+    for step in 0..BATCH {
+        rows[step] = row_of(vectors, atoms[step] as usize);
+    }
+    rows
+}
+
+/// Aligned so that a GPU moves it in one piece.
 #[derive(Clone, Copy, Element)]
-#[repr(align(32))]
-pub struct Position(pub [f64; 3]);
+#[repr(align(16))]
+pub struct Batch(pub [u32; BATCH]);
 
 /// A periodic cube, cut into bins that are no narrower than the reach.
 #[derive(Clone, Copy, Value)]
@@ -30,10 +43,10 @@ impl Cube {
     }
 
     /// To the first position from the nearest image of the second, and the square of that distance.
-    pub fn between(self, own: Position, other: Position) -> ([f64; 3], f64) {
+    pub fn between(self, own: [f64; 3], other: [f64; 3]) -> ([f64; 3], f64) {
         let mut gap = [0.0; 3];
         for axis in 0..3 {
-            let plain = own.0[axis] - other.0[axis];
+            let plain = own[axis] - other[axis];
             gap[axis] = if plain.abs() > 0.5 * self.side {
                 plain - self.side.copysign(plain)
             } else {
@@ -43,11 +56,11 @@ impl Cube {
         (gap, gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2])
     }
 
-    fn place_of(self, position: Position) -> [u32; 3] {
+    fn place_of(self, position: [f64; 3]) -> [u32; 3] {
         let mut place = [0; 3];
         for axis in 0..3 {
             place[axis] =
-                ((position.0[axis] * (f64::from(self.bins) / self.side)) as u32).min(self.bins - 1);
+                ((position[axis] * (f64::from(self.bins) / self.side)) as u32).min(self.bins - 1);
         }
         place
     }
@@ -58,12 +71,13 @@ impl Cube {
 }
 
 pub struct Neighbours {
-    /// A row for each atom, of which its count are in use.
-    pub lists: View<u32, 2>,
+    /// A row for each atom, of which its count are in use. The atom itself fills the last batch up.
+    pub lists: View<Batch, 2>,
     pub counts: View<u32, 1>,
+    bins: View<u32, 1>,
     order: View<usize, 1>,
     offsets: View<usize, 1>,
-    spare: (View<Position, 1>, View<[f64; 3], 1>),
+    spare: View<f64, 2>,
 }
 
 impl Neighbours {
@@ -71,14 +85,12 @@ impl Neighbours {
         // A GPU's neighbouring threads then read neighbouring entries.
         let layout = if space.is_gpu() { Layout::column_major } else { Layout::row_major };
         Ok(Self {
-            lists: View::zeros(space, "neighbours", layout([atoms, 96]))?,
+            lists: View::zeros(space, "neighbours", layout([atoms, 96 / BATCH]))?,
             counts: View::zeros(space, "neighbour counts", [atoms])?,
+            bins: View::zeros(space, "bins", [atoms])?,
             order: View::zeros(space, "order", [atoms])?,
             offsets: View::zeros(space, "bin offsets", [cube.bins.pow(3) as usize + 1])?,
-            spare: (
-                View::zeros(space, "positions", [atoms])?,
-                View::zeros(space, "velocities", [atoms])?,
-            ),
+            spare: View::zeros(space, "vectors", [atoms, 3])?,
         })
     }
 
@@ -86,21 +98,25 @@ impl Neighbours {
         &mut self,
         space: &Space,
         cube: Cube,
-        positions: &mut View<Position, 1>,
-        velocities: &mut View<[f64; 3], 1>,
+        positions: &mut View<f64, 2>,
+        velocities: &mut View<f64, 2>,
     ) -> Result<()> {
-        let (_region, atoms) = (sokko::region("rebuild"), positions.len());
-        parallel_for!("wrap", space, 0..atoms, each(&mut *positions), |_, position| {
-            for axis in 0..3 {
-                position.0[axis] -= cube.side * (position.0[axis] / cube.side).floor();
-            }
-        })?;
-        let bin_of = function!(|position: Position| cube.bin_at(cube.place_of(position)));
-        bin_sort(space, &mut self.order, &mut self.offsets, &*positions, bin_of)?;
-        gather(space, &mut self.spare.0, &*positions, &self.order)?;
-        gather(space, &mut self.spare.1, &*velocities, &self.order)?;
-        mem::swap(positions, &mut self.spare.0);
-        mem::swap(velocities, &mut self.spare.1);
+        let (_region, atoms) = (sokko::region("rebuild"), positions.extent(0));
+        parallel_for!("wrap", space, [atoms, 3], each(&mut *positions), |_, x| *x -=
+            cube.side * (*x / cube.side).floor())?;
+        parallel_for!("find bins", space, 0..atoms, each(&mut self.bins), |i, bin| *bin =
+            cube.bin_at(cube.place_of(row_of(positions, i))))?;
+        bin_sort(space, &mut self.order, &mut self.offsets, &self.bins, function!(|bin| bin))?;
+        for vectors in [&mut *positions, velocities] {
+            parallel_for!(
+                "reorder",
+                space,
+                [atoms, 3],
+                each(&mut self.spare),
+                |[i, axis], sorted| *sorted = vectors[[self.order[i], axis]]
+            )?;
+            mem::swap(vectors, &mut self.spare);
+        }
 
         loop {
             let most = self.list(space, cube, positions)? as usize;
@@ -112,35 +128,40 @@ impl Neighbours {
     }
 
     /// Gives the longest list, which may not have fitted.
-    fn list(&mut self, space: &Space, cube: Cube, positions: &View<Position, 1>) -> Result<u32> {
-        let (offsets, around) = (&self.offsets, cube.bins.min(3));
+    fn list(&mut self, space: &Space, cube: Cube, positions: &View<f64, 2>) -> Result<u32> {
+        let (offsets, around, first) = (&self.offsets, cube.bins.min(3), cube.bins - 1);
         parallel_for!(
             "list neighbours",
             space,
-            0..positions.len(),
+            0..positions.extent(0),
             rows(&mut self.lists),
             each(&mut self.counts),
             #[fast_math]
             |i, mut list, count| {
-                let (own, mut found) = (positions[i], 0_u32);
-                let [x, y, z] = cube.place_of(own);
+                let (own, itself) = (row_of(positions, i), i as u32);
+                let ([x, y, z], mut batch, mut found) =
+                    (cube.place_of(own), [itself; BATCH], 0_usize);
                 for step in 0..around * around * around {
-                    let first = cube.bins - 1;
                     let bin = cube.bin_at([
                         x + first + step / around / around,
                         y + first + step / around % around,
                         z + first + step % around,
                     ]) as usize;
                     for j in offsets[bin] as u32..offsets[bin + 1] as u32 {
-                        let is_near = cube.between(own, positions[j as usize]).1 < REACH * REACH
-                            && j != i as u32;
-                        if is_near && (found as usize) < list.len() {
-                            list[found as usize] = j;
+                        if (cube.between(own, row_of(positions, j as usize)).1 < REACH * REACH)
+                            & (j != itself)
+                        {
+                            (batch, found) = ([j, batch[0], batch[1], batch[2]], found + 1);
+                            if found % BATCH == 0 && found / BATCH <= list.len() {
+                                (list[found / BATCH - 1], batch) = (Batch(batch), [itself; BATCH]);
+                            }
                         }
-                        found += u32::from(is_near);
                     }
                 }
-                *count = found;
+                if found % BATCH != 0 && found / BATCH < list.len() {
+                    list[found / BATCH] = Batch(batch);
+                }
+                *count = found.div_ceil(BATCH) as u32;
             }
         )?;
         let counts = &self.counts;

@@ -38,7 +38,7 @@ pub fn count<T: Element>(
         "histogram",
         space,
         gpu_teams::<THREADS, 1>(slabs * of_slab),
-        atomic(counts),
+        accumulate(counts),
         scratch::<u32, 1>([width + SPARE_BINS]),
         |(team, number), counts, mut own| {
             let first = number % slabs * width;
@@ -57,7 +57,7 @@ pub fn count<T: Element>(
             }
             team.for_each(0..length, |bin| {
                 if own[bin] > 0 {
-                    counts[first + bin].fetch_add(own[bin]);
+                    counts.add(first + bin, own[bin]);
                 }
             });
         }

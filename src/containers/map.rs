@@ -64,7 +64,7 @@ impl<K: HashKey> HashSet<K> {
         self.table.clear()
     }
 
-    /// Changes the capacity, and keeps the keys.
+    /// Changes the capacity, to no less than the count, and keeps the keys.
     #[track_caller]
     pub fn rehash(&mut self, capacity: usize) -> Result<()> {
         self.rebuild(self.table.successor(capacity)?, function!(|_: K| true))
@@ -73,7 +73,7 @@ impl<K: HashKey> HashSet<K> {
     /// Removes the keys for which the predicate does not hold.
     #[track_caller]
     pub fn retain(&mut self, keeps: impl Function<K, bool>) -> Result<()> {
-        self.rebuild(self.table.successor(self.count()?.max(self.capacity()))?, keeps)
+        self.rebuild(self.table.successor(self.capacity())?, keeps)
     }
 
     fn rebuild(&mut self, table: Table<K>, keeps: impl Function<K, bool>) -> Result<()> {
@@ -128,7 +128,7 @@ impl<K: HashKey, V: Element> HashMap<K, V> {
         self.values.fill(V::ZERO)
     }
 
-    /// Changes the capacity, and keeps the entries.
+    /// Changes the capacity, to no less than the count, and keeps the entries.
     #[track_caller]
     pub fn rehash(&mut self, capacity: usize) -> Result<()> {
         self.rebuild(self.table.successor(capacity)?, function!(|_: K, _: V| true))
@@ -137,7 +137,7 @@ impl<K: HashKey, V: Element> HashMap<K, V> {
     /// Removes the entries for which the predicate does not hold.
     #[track_caller]
     pub fn retain(&mut self, keeps: impl Function<(K, V), bool>) -> Result<()> {
-        self.rebuild(self.table.successor(self.count()?.max(self.capacity()))?, keeps)
+        self.rebuild(self.table.successor(self.capacity())?, keeps)
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 //!
 //! A free slot holds zero. So the key zero has the last slot to itself, which holds one while it is taken.
 
-use crate::{Atomic, AtomicNumber, Error, ErrorKind, Result, prelude::*};
+use crate::{Atomic, AtomicNumber, Result, prelude::*};
 
 /// At half the slots taken, the chance that a key needs more is below 10⁻⁴⁰.
 const MOST_PROBES: usize = 512;
@@ -67,13 +67,7 @@ impl<K: HashKey> Table<K> {
     /// An empty one, with room for all keys of this.
     #[track_caller]
     pub fn successor(&self, capacity: usize) -> Result<Self> {
-        let (label, count) = (self.keys.label(), self.count()?);
-        if count > capacity {
-            let message =
-                format!("table {label:?} has {count} keys, too many for a capacity of {capacity}");
-            return Err(Error::new(ErrorKind::Shape, message));
-        }
-        Self::new(self.space(), label, capacity)
+        Self::new(self.space(), self.keys.label(), capacity.max(self.count()?))
     }
 
     pub fn count(&self) -> Result<usize> {

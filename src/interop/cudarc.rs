@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::raw::{Exposed, Exposure};
 use crate::{
     Element, Error, ErrorKind, InSpace, Layout, Result, Space, Storage, StorageMut, View, ViewBase,
-    kernel::for_each_tuple,
+    kernel::{for_each_tuple, panic::catch},
     space::{Stream, cuda_error},
 };
 
@@ -21,10 +21,14 @@ pub trait CudaViews: Exposed {
 
     #[doc(hidden)]
     type Slices;
+    /// # Safety
+    /// The views are dense and on the stream's GPU, and stay borrowed for as long as the slices live.
     #[doc(hidden)]
-    fn slices(&self, stream: &Arc<CudaStream>) -> Self::Slices;
+    unsafe fn slices(&self, stream: &Arc<CudaStream>) -> Self::Slices;
+    /// # Safety
+    /// The slices came from views of this type.
     #[doc(hidden)]
-    fn lend(slices: &mut Self::Slices) -> Self::Lent<'_>;
+    unsafe fn lend(slices: &mut Self::Slices) -> Self::Lent<'_>;
 }
 
 /// A slice that cudarc must not free.
@@ -43,15 +47,15 @@ macro_rules! views {
             type Lent<'s> = $lent<'s, T>;
             type Slices = Borrowed<T>;
 
-            fn slices(&self, stream: &Arc<CudaStream>) -> Borrowed<T> {
-                // SAFETY: only `with_cudarc` can use this, and has checked that the view is dense and on this GPU.
+            unsafe fn slices(&self, stream: &Arc<CudaStream>) -> Borrowed<T> {
+                // SAFETY: the caller vouches for it.
                 let mut slice = unsafe { stream.upgrade_device_ptr(self.data() as _, self.len()) };
                 // To other streams, all that was queued so far counts as a write.
                 drop(slice.device_ptr_mut(stream));
                 Borrowed(Some(slice))
             }
 
-            fn lend(slice: &mut Borrowed<T>) -> $lent<'_, T> {
+            unsafe fn lend(slice: &mut Borrowed<T>) -> $lent<'_, T> {
                 slice.0.as_mut().expect("it is not dropped").$lend()
             }
         }
@@ -69,18 +73,27 @@ macro_rules! tuple {
             type Lent<'s> = ($($part::Lent<'s>,)*);
             type Slices = ($($part::Slices,)*);
 
-            fn slices(&self, stream: &Arc<CudaStream>) -> Self::Slices {
-                ($(self.$position.slices(stream),)*)
+            unsafe fn slices(&self, stream: &Arc<CudaStream>) -> Self::Slices {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($(self.$position.slices(stream),)*) }
             }
 
-            fn lend(slices: &mut Self::Slices) -> Self::Lent<'_> {
-                ($($part::lend(&mut slices.$position),)*)
+            unsafe fn lend(slices: &mut Self::Slices) -> Self::Lent<'_> {
+                // SAFETY: as above.
+                unsafe { ($($part::lend(&mut slices.$position),)*) }
             }
         }
     };
 }
 
 for_each_tuple!(tuple);
+
+struct Loan {
+    theirs: Arc<CudaStream>,
+    ours: Arc<Stream>,
+    /// cudarc orders the uses of a slice only while its context has a stream that it made.
+    _second: Arc<CudaStream>,
+}
 
 impl Space {
     /// A space that runs on cudarc's stream.
@@ -103,25 +116,24 @@ impl Space {
     /// This space's stream, as cudarc's. It stays valid for as long as it is held.
     #[track_caller]
     pub fn cuda_stream(&self) -> Result<Arc<CudaStream>> {
-        static LENT: Mutex<Vec<(Arc<CudaStream>, Arc<Stream>)>> = Mutex::new(Vec::new());
+        static LENT: Mutex<Vec<Loan>> = Mutex::new(Vec::new());
 
         let (own, name) = (self.foreign_stream("cudarc")?, self.to_string());
         let Some(index) = name.strip_prefix("cuda:").and_then(|index| index.parse().ok()) else {
             return Err(Error::new(ErrorKind::SpaceMismatch, format!("cudarc cannot use {name}")));
         };
         let mut lent = LENT.lock();
-        lent.retain_mut(|(theirs, ours)| {
-            Arc::strong_count(ours) > 1 || Arc::get_mut(theirs).is_none()
+        lent.retain_mut(|loan| {
+            Arc::strong_count(&loan.ours) > 1 || Arc::get_mut(&mut loan.theirs).is_none()
         });
-        if let Some((theirs, _)) = lent.iter().find(|(_, ours)| Arc::ptr_eq(ours, own)) {
-            return Ok(theirs.clone());
+        if let Some(loan) = lent.iter().find(|loan| Arc::ptr_eq(&loan.ours, own)) {
+            return Ok(loan.theirs.clone());
         }
         let context = CudaContext::new(index).map_err(cuda_error)?;
-        // cudarc orders the uses of a slice only in a context that has made a stream.
-        context.new_stream().map_err(cuda_error)?;
+        let _second = context.new_stream().map_err(cuda_error)?;
         // SAFETY: the list keeps the stream for as long as anyone else has its wrapper.
         let theirs = unsafe { context.wrap_borrowed_stream(own.enter()?.cast()) };
-        lent.push((theirs.clone(), own.clone()));
+        lent.push(Loan { theirs: theirs.clone(), ours: own.clone(), _second });
         Ok(theirs)
     }
 
@@ -140,9 +152,15 @@ impl Space {
             let message = format!("view {:?} has gaps, and a slice cannot", view.origin.label());
             return Err(Error::new(ErrorKind::Shape, message));
         }
-        // SAFETY: cudarc's types keep to the access of each view, and its events bring all work back to this stream.
+        // Work on the default stream of a context that has no other leaves no events.
+        let default = stream.context().default_stream();
+        // SAFETY: cudarc's types keep to the access of each view, and events bring all work back to this stream.
         unsafe {
-            self.enqueue_for(label, &views, |_| Ok(work(V::lend(&mut views.slices(&stream)))))
+            self.enqueue_for(label, &views, |_| {
+                default.join(&stream).map_err(cuda_error)?;
+                let outcome = catch(|| work(V::lend(&mut views.slices(&stream))));
+                stream.join(&default).map_err(cuda_error).and(outcome)
+            })
         }
     }
 }

@@ -12,6 +12,7 @@ use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, WriteOptions, Writ
 use crate::{
     Element, Error, ErrorKind, HostView, Layout, Result, Space, View, ViewRef,
     containers::{DynView, ranked},
+    kernel::panic::catch,
     view::MAX_RANK,
 };
 
@@ -75,13 +76,19 @@ fn failure(doing: &str, path: &Path, cause: impl Display) -> Error {
 fn open(path: &Path) -> Result<(Header, NpyFile<BufReader<File>>, Option<u64>)> {
     let unreadable = |cause: io::Error| failure("reading", path, cause);
     let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(unreadable)?);
-    let header = npyz::NpyHeader::from_reader(&mut reader).map_err(|cause| match cause.kind() {
-        io::ErrorKind::UnexpectedEof => failure("reading", path, "it is cut off within its header"),
-        io::ErrorKind::InvalidData => {
-            failure("reading", path, format!("it is no .npy file: {cause}"))
-        }
-        _ => unreadable(cause),
-    })?;
+    // npyz multiplies the extents with no check.
+    let header = catch(|| npyz::NpyHeader::from_reader(&mut reader));
+    let header = header.map_err(|_| failure("reading", path, "its header is damaged"))?.map_err(
+        |cause| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                failure("reading", path, "it is cut off within its header")
+            }
+            io::ErrorKind::InvalidData => {
+                failure("reading", path, format!("it is no .npy file: {cause}"))
+            }
+            _ => unreadable(cause),
+        },
+    )?;
     let length =
         reader.get_ref().metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
     let left = length

@@ -86,7 +86,8 @@ impl<'c, const R: usize> Grid<'c, R> {
         width: usize,
     ) -> Result<()> {
         let mut view = view.into();
-        if view.extents().iter().any(|extent| extent / 3 < width) {
+        let axes = (0..R).filter(|&axis| self.shape[axis] > 1 || self.periodic[axis]);
+        if axes.clone().any(|axis| view.extent(axis) / 3 < width) {
             let message = format!(
                 "view {:?} of {:?} has fewer than {width} cells within a halo of {width}",
                 view.label(),
@@ -95,7 +96,7 @@ impl<'c, const R: usize> Grid<'c, R> {
             return Err(Error::new(ErrorKind::Shape, message));
         }
         // Each axis passes on what the earlier ones have brought, which fills the corners.
-        for axis in 0..R {
+        for axis in axes {
             let (own_length, neighbours) = (view.extent(axis) - 2 * width, self.neighbours(axis));
             let (low, rest) = view.view_mut().split_at(axis, width)?;
             let (own, high) = rest.split_at(axis, own_length)?;

@@ -86,8 +86,9 @@ impl Communicator {
                 "MPI was started before; use `Communicator::of`",
             ));
         };
-        let Self { ranks, .. } = Self::of(&universe.world())?;
-        Ok(Self { ranks, _universe: Some(universe), _thread: PhantomData })
+        let mut world = Self::of(&universe.world())?;
+        world._universe = Some(universe);
+        Ok(world)
     }
 
     /// The ranks of one of the `mpi` crate's, which all make this call. Their messages never mix.
@@ -216,9 +217,17 @@ impl Communicator {
         let own = Message::staged(view.view(), false)?;
         let combined = Message::incoming(view, pace, false)?;
         let ((from, count, _), (to, ..), ty) =
-            (own.parts(), combined.parts(), T::equivalent_datatype().as_raw());
+            (own.parts(), combined.parts(), T::equivalent_datatype());
         let start = |request| unsafe {
-            ffi::MPI_Iallreduce(from, to, count, ty, operation.raw(), self.ranks.as_raw(), request)
+            ffi::MPI_Iallreduce(
+                from,
+                to,
+                count,
+                ty.as_raw(),
+                operation.raw(),
+                self.ranks.as_raw(),
+                request,
+            )
         };
         Request::start(start, move |_| own.deliver().and(combined.deliver()))
     }
@@ -249,6 +258,15 @@ impl Communicator {
             ffi::MPI_Ialltoall(from, piece, ty, to, piece, ty, self.ranks.as_raw(), request)
         };
         Request::start(start, move |_| own.deliver().and(other.deliver()))
+    }
+}
+
+impl Drop for Communicator {
+    /// Ending MPI would wait for the other ranks, while they wait for this one.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.abort(101);
+        }
     }
 }
 

@@ -70,13 +70,22 @@ impl Random {
         }
     }
 
-    /// Normal with mean 0 and variance 1, from four words.
+    /// Normal with mean 0 and variance 1: the first of [`Self::normals`].
     pub fn normal(&mut self) -> f64 {
-        // Box and Muller's method. The sine of a whole turn is that of a quarter, with either sign.
-        let radius = (-2.0 * ln(1.0 - self.f64())).sqrt();
-        let bits = self.u64();
+        self.normals()[0]
+    }
+
+    /// Two independent normal numbers, from four words.
+    pub fn normals(&mut self) -> [f64; 2] {
+        // Box and Muller's method. A sine or cosine of a whole turn is one of a quarter, with either sign.
+        let (radius, bits) = ((-2.0 * ln(1.0 - self.f64())).sqrt(), self.u64());
         let angle = (bits >> 11) as f64 * const { 0.5 * f64::EPSILON * FRAC_PI_2 };
-        f64::from_bits((radius * angle * series(SINE, angle * angle)).to_bits() ^ bits << 63)
+        let mut sides = [angle, FRAC_PI_2 - angle];
+        for side in 0..2 {
+            let length = radius * sides[side] * series(SINE, sides[side] * sides[side]);
+            sides[side] = f64::from_bits(length.to_bits() ^ bits >> side << 63);
+        }
+        sides
     }
 }
 

@@ -21,8 +21,13 @@ use crate::{
     view::Raw,
 };
 
-/// Of a reduction's output, and of its combined part.
-type Sizes = (usize, Option<usize>);
+/// A [`Reduction`] that borrows nothing.
+struct KeptReduction {
+    reducer: Box<dyn Packed>,
+    methods: [Callee; 3],
+    output_bytes: usize,
+    combined_bytes: Option<usize>,
+}
 
 /// A launch's arguments and its loop on the host, with their types erased.
 pub trait Work {
@@ -36,7 +41,7 @@ pub struct Recorded {
     bounds: Bounds,
     pattern: Pattern,
     bodies: SmallVec<[Body; 2]>,
-    reduction: Option<(Box<dyn Packed>, [Callee; 3], Sizes)>,
+    reduction: Option<KeptReduction>,
     result: Option<Raw<'static>>,
     work: Box<dyn Work>,
     /// Its own, since it may be timed together with others.
@@ -93,13 +98,14 @@ impl Recorded {
             bounds,
             pattern: program.pattern,
             bodies: program.bodies.into(),
-            reduction: reduction.map(|reduction| {
-                (
-                    reduction.reducer.boxed(),
-                    reduction.methods,
-                    (reduction.output_bytes, reduction.combined_bytes),
-                )
-            }),
+            reduction: reduction.map(
+                |&Reduction { reducer, methods, output_bytes, combined_bytes, .. }| KeptReduction {
+                    reducer: reducer.boxed(),
+                    methods,
+                    output_bytes,
+                    combined_bytes,
+                },
+            ),
             // SAFETY: the caller vouches for both lifetimes.
             result: unsafe { mem::transmute::<Option<Raw<'_>>, Option<Raw<'static>>>(result) },
             // SAFETY: as above.
@@ -170,7 +176,7 @@ impl Recorded {
         let reducer = self
             .reduction
             .as_ref()
-            .map(|(reducer, ..)| Operand::Value { value: &**reducer, by_reference: false });
+            .map(|kept| Operand::Value { value: &*kept.reducer, by_reference: false });
         self.operands().iter().chain(&reducer).map(device::most_bytes).sum()
     }
 
@@ -263,16 +269,13 @@ fn as_one<T>(
             operands: &operands,
         }
     };
-    let reduction =
-        last.reduction.as_ref().map(|(reducer, methods, (output_bytes, combined_bytes))| {
-            Reduction {
-                reducer: &**reducer,
-                methods: *methods,
-                output_bytes: *output_bytes,
-                combined_bytes: *combined_bytes,
-                target: last.result.map_or(Target::Nowhere, Target::View),
-            }
-        });
+    let reduction = last.reduction.as_ref().map(|kept| Reduction {
+        reducer: &*kept.reducer,
+        methods: kept.methods,
+        output_bytes: kept.output_bytes,
+        combined_bytes: kept.combined_bytes,
+        target: last.result.map_or(Target::Nowhere, Target::View),
+    });
     run(
         &launch,
         &Program { pattern: last.pattern, bodies: &last.bodies, reduction, stages: &stages },

@@ -21,3 +21,7 @@ fn skips_a_check_safely(space: Space, mut y: View<f64, 1>) {
 }
 
 fn main() {}
+
+fn _containers(space: &Space, bits: &mut sokko::containers::Bitset) {
+    let _ = parallel_for!(space, 0..8, sokko::containers::concurrent(bits), |i, set| _ = set.set(usize::from(bits.test(i))));
+}

@@ -17,7 +17,7 @@ enum Colour {
 
 fn main() {
     let space = Space::serial();
-    let _ = parallel_for!(space, 0..1, |i| println!("{i}"));
+    let _ = parallel_for!(space, 0..1, |i| dbg!(i));
     let _ = parallel_for!(space, 0..1, |_| _ = "text");
     let _ = parallel_for!(space, 0..1, |i| _ = [i].map(|x| x + 1));
     let _ = parallel_for!(space, 0..1, |i| _ = (0..i).sum::<usize>());

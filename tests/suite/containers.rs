@@ -95,13 +95,14 @@ fn a_full_map_says_so_and_is_rehashed() -> Result<()> {
         if !map.has_refused()? {
             break;
         }
-        map.rehash(map.count()? * 20)?;
+        map.rehash(2 * map.capacity())?;
         rounds += 1;
     }
     let expected = BTreeMap::from_iter(keys.iter().map(|key| (*key, (key >> 40, true))));
     assert!(inserted == expected.len() && rounds >= 2, "{inserted} {rounds}");
     assert_eq!(BTreeMap::from_iter(map.to_vec()?), expected);
-    assert_eq!(map.rehash(10).unwrap_err().kind(), ErrorKind::Shape);
+    map.rehash(10)?;
+    assert_eq!(map.capacity(), expected.len());
 
     map.retain(function!(|key: i64, _: (i64, bool)| key <= 0))?;
     let are_right = parallel_reduce!(space, 0..given.len(), All, |i| {

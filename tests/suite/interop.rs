@@ -153,7 +153,8 @@ fn cudarc_uses_views_on_any_of_its_streams() -> Result<()> {
         return Ok(());
     }
     let (stream, length) = (space.cuda_stream()?, 1 << 22);
-    let other = stream.context().new_stream().unwrap();
+    let context = || cudarc::driver::CudaContext::new(stream.context().ordinal()).unwrap();
+    let (other, default) = (context().new_stream().unwrap(), context().default_stream());
     let mut x = View::from_cuda_slice(
         &space,
         "x",
@@ -161,9 +162,15 @@ fn cudarc_uses_views_on_any_of_its_streams() -> Result<()> {
         [length],
     )?;
     let mut y = View::<usize, 1>::zeros(&space, "y", [length])?;
-    parallel_for!(space, 0..length, each(&mut x), |i, x| *x += i)?;
-    space.with_cudarc("copy", (&x, &mut y), |(x, mut y)| other.memcpy_dtod(&x, &mut y).unwrap())?;
-    assert!(parallel_reduce!(space, 0..length, All, |i| y[i] == i + 5)?);
+    for (round, theirs) in [(1, other), (2, default), (3, stream.clone())] {
+        for _ in 0..50 {
+            parallel_for!(space, 0..length, each(&mut x), |i, x| *x += i)?;
+        }
+        space.with_cudarc("copy", (&x, &mut y), |(x, mut y)| {
+            theirs.memcpy_dtod(&x, &mut y).unwrap()
+        })?;
+        assert!(parallel_reduce!(space, 0..length, All, |i| y[i] == 50 * round * i + 5)?);
+    }
     assert_eq!(
         space.with_cudarc("gaps", &y.subview(step(.., 2))?, |_| ()).unwrap_err().kind(),
         ErrorKind::Shape

@@ -27,7 +27,7 @@ fn every_space_draws_the_same_bits() {
         let mut random = Random::new(!7, i << 21).at_block(u64::MAX - i as u64 % 3);
         (
             random.f32(),
-            random.normal(),
+            random.normals(),
             random.u64(),
             random.f64(),
             random.below(usize::MAX / 3 * 2),
@@ -44,12 +44,13 @@ fn normals_are_box_and_mullers_and_have_the_moments() -> Result<()> {
         let size = radius * (random.f64() * std::f64::consts::FRAC_PI_2).sin();
         assert!((normal.abs() - size).abs() <= 2e-15 * size, "{normal} {size}");
     }
-    let sums = parallel_reduce!(space(), 0..40_000, [Sum; 3], |i| {
-        let normal = Random::new(5, i).normal();
-        [normal, normal * normal, normal.powi(4)]
+    let sums = parallel_reduce!(space(), 0..40_000, [Sum; 4], |i| {
+        let [other, normal] = Random::new(5, i).normals();
+        [normal, normal * normal, normal.powi(4), other * normal]
     })?;
     // Four standard errors each.
-    for (sum, (moment, variance)) in sums.into_iter().zip([(0.0, 1.0), (1.0, 2.0), (3.0, 96.0_f64)])
+    for (sum, (moment, variance)) in
+        sums.into_iter().zip([(0.0, 1.0), (1.0, 2.0), (3.0, 96.0_f64), (0.0, 1.0)])
     {
         assert!((sum / 4e4 - moment).abs() < 4.0 * (variance / 4e4).sqrt(), "{sums:?}");
     }

@@ -118,7 +118,7 @@ pub fn bin_sort<'n, 'o, 'i, T: Element>(
             Error::unplaced(ErrorKind::TooLarge, message)
         })?;
         let mut bins = new_view(space, "bins", items.extents())?;
-        map(space, &mut bins, &items, function!(|item: T| bin_of.apply(item).min(last)))?;
+        map(space, &mut bins, items, function!(|item: T| bin_of.apply(item).min(last)))?;
         let request = Request::of::<u32>(Ascending.bits(0..u32::BITS - last.leading_zeros()))?;
         with_indices::<false, _>(space, bins.view_mut(), indices, request)?;
         parallel_for!("bin offsets", space, 0..offsets.len(), each(offsets), |bin, offset| {

@@ -200,6 +200,9 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
         .league()
         .map(|league| league.settings(&needs, plan.program.pattern))
         .unwrap_or_default();
+    let are_apart = header == "for_each" && epilogue.is_empty();
+    let settings =
+        if are_apart { "#define SOKKO_THREADS_ARE_APART\n".to_owned() } else { settings };
     let includes: String = [header]
         .iter()
         .chain(&needs.headers)

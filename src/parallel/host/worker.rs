@@ -1,13 +1,17 @@
 //! What one thread keeps to itself during a launch.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use parking_lot::Mutex;
 
 use super::{Plan, streaming::Streams};
 use crate::{
+    kernel::panic::raise,
     parallel::operand::{Contribution, Mode, Operand},
-    space::Allocation,
+    space::{Allocation, Space},
 };
 
 /// The elements in a staging buffer; whole rows of a reduction's lanes.
@@ -41,16 +45,12 @@ impl Crew {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(align(128))]
-struct Line(#[allow(dead_code, reason = "reached through pointers")] [u8; Allocation::ALIGNMENT]);
-
 /// Zeroed memory that stands in for a view: a staging buffer, or a private copy to accumulate in.
 /// Scratch has no view, and goes by the address of its extents.
 struct Buffer {
     view: *mut u8,
     data: *mut u8,
-    _memory: Vec<Line>,
+    _memory: Arc<Allocation>,
 }
 
 pub struct Worker<'a> {
@@ -93,8 +93,9 @@ impl<'a> Worker<'a> {
     }
 
     fn stand_in(&mut self, view: *mut u8, bytes: usize) -> *mut u8 {
-        let mut memory = vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())];
-        let data = memory.as_mut_ptr().cast();
+        let memory = Allocation::zeroed(&Space::serial(), "a thread's own copy", bytes)
+            .unwrap_or_else(|error| raise(error));
+        let data = memory.address();
         self.buffers.push(Buffer { view, data, _memory: memory });
         data
     }

@@ -61,7 +61,7 @@ pub fn hash_insert(space: &Space) -> Built {
         Ok(data.map.count()? == data.map.capacity())
     });
     Ok(Box::new(Case {
-        prepare: |data| data.map.clear().and_then(|()| data.space.fence()),
+        prepare: |data: &mut Hashing| data.map.clear().and_then(|()| data.space.fence()),
         ..case
     }))
 }
@@ -111,9 +111,14 @@ pub fn random<const IS_NORMAL: bool>(space: &Space) -> Built {
         space,
         View::<f64, 1>::zeros(space, "numbers", [count])?,
         |space, numbers| {
-            parallel_for!(space, 0..numbers.len(), each(numbers), |i, number| {
+            let half = numbers.len() / 2;
+            let (low, high) = numbers.view_mut().split_at(0, half)?;
+            parallel_for!(space, 0..half, each(low), each(high), |i, low, high| {
                 let mut random = Random::new(12_345, i);
-                *number = if IS_NORMAL { random.normal() } else { random.f64() };
+                let [first, second] =
+                    if IS_NORMAL { random.normals() } else { [random.f64(), random.f64()] };
+                *low = first;
+                *high = second;
             })?;
             space.fence()
         },

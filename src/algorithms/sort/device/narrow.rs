@@ -19,7 +19,6 @@ pub fn sort<K: Element + RadixKey>(
 ) -> Result<()> {
     // A thread's next key is so near that it seldom has to search, and never far.
     const LANES: usize = 32;
-    const STEPS: usize = 32;
 
     let coding = Coding::each_of(bits).next().expect("a key has bits");
     let codes = coding.greatest as usize + 1;
@@ -29,11 +28,12 @@ pub fn sort<K: Element + RadixKey>(
     scan(space, &mut ends, &counts, Sum, Prefixes::Inclusive)?;
 
     let length = keys.len();
-    let threads = length.div_ceil(LANES * STEPS) * LANES;
+    let stretch = LANES * (length >> 18).clamp(2, 32);
+    let threads = length.div_ceil(stretch) * LANES;
     parallel_for!("write keys", space, 0..threads, unchecked(keys), |thread, keys| {
-        let first = thread / LANES * (LANES * STEPS) + thread % LANES;
+        let first = thread / LANES * stretch + thread % LANES;
         let (mut code, mut end) = (0, 0);
-        for position in (first..length.min(first + LANES * STEPS)).step_by(LANES) {
+        for position in (first..length.min(first + stretch)).step_by(LANES) {
             if position as u32 >= end {
                 let mut reach = if position == first { codes } else { 2 };
                 while code + reach < codes && ends[code + reach - 1] <= position as u32 {

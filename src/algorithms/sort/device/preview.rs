@@ -44,7 +44,7 @@ impl Level {
             "preview digits",
             space,
             gpu_teams::<THREADS, 1>(league),
-            atomic(counts),
+            accumulate(counts),
             atomic(&mut self.cursors),
             scratch::<u32, 1>([parts * DIGITS + 1]),
             |(team, first), counts, cursors, mut own| {
@@ -76,7 +76,7 @@ impl Level {
                 team.warps().for_each(0..DIGITS, |(warp, digit)| {
                     let total = warp.reduce(0..parts, Sum, |part| {
                         let count = own[digit * parts + part];
-                        counts[[digit, part]].fetch_add(count);
+                        counts.add([digit, part], count);
                         count
                     });
                     cursors[[0, first % lanes, digit]].fetch_add(total as usize);

@@ -129,7 +129,7 @@ impl Neighbours {
 
     /// Gives the longest list, which may not have fitted.
     fn list(&mut self, space: &Space, cube: Cube, positions: &View<f64, 2>) -> Result<u32> {
-        let (offsets, around, first) = (&self.offsets, cube.bins.min(3), cube.bins - 1);
+        let (offsets, back) = (&self.offsets, cube.bins - 1);
         parallel_for!(
             "list neighbours",
             space,
@@ -138,30 +138,37 @@ impl Neighbours {
             each(&mut self.counts),
             #[fast_math]
             |i, mut list, count| {
-                let (own, itself) = (row_of(positions, i), i as u32);
-                let ([x, y, z], mut batch, mut found) =
-                    (cube.place_of(own), [itself; BATCH], 0_usize);
-                for step in 0..around * around * around {
+                let (own, itself, room) = (row_of(positions, i), i as u32, list.len() as u32);
+                let [x, y, z] = cube.place_of(own);
+                let (mut batch, mut full) = ([itself; BATCH], 0_u32);
+                for step in 0..27_u32 {
+                    let steps = [step / 9, step / 3 % 3, step % 3];
+                    // With fewer than three bins on a side, some steps would come to one bin twice.
+                    if steps[0].max(steps[1]).max(steps[2]) >= cube.bins {
+                        continue;
+                    }
                     let bin = cube.bin_at([
-                        x + first + step / around / around,
-                        y + first + step / around % around,
-                        z + first + step % around,
+                        x + back + steps[0],
+                        y + back + steps[1],
+                        z + back + steps[2],
                     ]) as usize;
                     for j in offsets[bin] as u32..offsets[bin + 1] as u32 {
-                        if (cube.between(own, row_of(positions, j as usize)).1 < REACH * REACH)
-                            & (j != itself)
-                        {
-                            (batch, found) = ([j, batch[0], batch[1], batch[2]], found + 1);
-                            if found % BATCH == 0 && found / BATCH <= list.len() {
-                                (list[found / BATCH - 1], batch) = (Batch(batch), [itself; BATCH]);
+                        let (_, square) = cube.between(own, row_of(positions, j as usize));
+                        if (square < REACH * REACH) & (j != itself) {
+                            batch = [j, batch[0], batch[1], batch[2]];
+                        }
+                        if batch[3] != itself {
+                            if full < room {
+                                list[full as usize] = Batch(batch);
                             }
+                            (batch, full) = ([itself; BATCH], full + 1);
                         }
                     }
                 }
-                if found % BATCH != 0 && found / BATCH < list.len() {
-                    list[found / BATCH] = Batch(batch);
+                if full < room {
+                    list[full as usize] = Batch(batch);
                 }
-                *count = found.div_ceil(BATCH) as u32;
+                *count = full + u32::from(batch[0] != itself);
             }
         )?;
         let counts = &self.counts;

@@ -12,6 +12,9 @@
 //!
 //! These pages summarise each item. The book, which `cargo xtask book` builds, has the contracts.
 
+// The book's checks learn from the warnings which items its snippets use.
+#![cfg_attr(all_deprecated, deprecated)]
+
 // The macros name this crate, and the library's own kernels use them.
 extern crate self as sokko;
 

@@ -47,7 +47,7 @@ pub type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
 pub struct Contribution {
     /// As in `cell` of `kernels/methods.hpp`.
     pub method: &'static str,
-    /// Readies a private copy that is zero.
+    /// Fills a private copy with the identity.
     pub clear: unsafe fn(*mut u8, usize),
     /// Contributes the elements at the second address to those at the first.
     pub merge: unsafe fn(*mut u8, *const u8, usize),

@@ -99,8 +99,7 @@ impl Allocation {
         if space.is_gpu() || space.recording().is_some() || bytes < HUGE_PAGE {
             return Self::unspecified(space, label, bytes);
         }
-        let mut mapping = spares::take(bytes)
-            .or_else(|| map(bytes))
+        let mut mapping = spares::take(bytes, map)
             .ok_or_else(|| no_room(label, bytes))
             .map_err(Error::at_caller())?;
         let (address, backing) = (mapping.as_mut_ptr() as usize, Backing::Spare(Some(mapping)));

@@ -1,6 +1,12 @@
 //! Names, streams, pools and caches.
 
-use std::{fs, sync::Arc};
+use std::{
+    fs,
+    path::Path,
+    sync::Arc,
+    thread,
+    time::{Duration, SystemTime},
+};
 
 use rayon::prelude::*;
 use sokko::{ErrorKind, prelude::*};
@@ -43,7 +49,7 @@ fn close_launches_from_several_threads_share_the_helpers() {
             );
         }
     };
-    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(count_up)));
+    thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(count_up)));
 }
 
 #[test]
@@ -138,4 +144,24 @@ fn a_steady_state_allocates_nothing_and_a_warm_cache_compiles_nothing() {
         fs::write(file, &contents[..contents.len() / 2]).unwrap();
     }
     assert!(compiles(kernels));
+}
+
+#[test]
+fn the_cache_drops_what_was_used_least_recently_and_survives_a_crowd() {
+    if !space().is_gpu() {
+        return;
+    }
+    let cache = tempfile::tempdir().unwrap();
+    let names = ["newer.sokko-kernel", "older.sokko-kernel", "not ours"];
+    for (name, days) in names.into_iter().zip(1..) {
+        let file = fs::File::create(cache.path().join(name)).unwrap();
+        file.set_len(300 << 20).unwrap();
+        file.set_modified(SystemTime::now() - days * Duration::from_hours(24)).unwrap();
+    }
+    let run = |cache: &Path| alone("spaces::child_steady_state", cache);
+    thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(|| run(cache.path()))));
+
+    assert_eq!(names.map(|name| cache.path().join(name).exists()), [true, false, true]);
+    assert!(run(cache.path()).contains("compiled 0."));
+    assert!(run(&cache.path().join("not ours/no folder")).contains("compiled 3."));
 }

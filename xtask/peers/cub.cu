@@ -28,6 +28,8 @@ double scan() {
 
 int main(int count, char** arguments) {
   for (const std::string& id : std::vector<std::string>(arguments + 1, arguments + count)) {
+    if (id == "version")
+      print_version("CUB", CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
     if (id == "scan") std::printf("%f\n", scan());
     time_algorithm(id);
     time_collective(id);

@@ -42,6 +42,7 @@ double chain(int count) {
 int main(int count, char** arguments) {
   if (count != 2) return 2;
   const std::string id = arguments[1];
+  if (id == "version") print_version("CUDA", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, 0);
   if (id == "graph-chain") std::printf("%f\n", chain(1 << 14));
   if (id == "graph-fused") std::printf("%f\n", chain(1 << 20));
 }

@@ -244,5 +244,9 @@ int main(int count, char** arguments) {
       {"dual-patch", dual<100>},
       {"team-matvec", team_matvec},
       {"team-matmul", team_matmul}};
-  if (count == 2 && rows.count(arguments[1])) std::printf("%f\n", rows.at(arguments[1])());
+  if (count != 2) return 2;
+  const std::string id = arguments[1];
+  if (id == "version")
+    print_version("Kokkos", KOKKOS_VERSION_MAJOR, KOKKOS_VERSION_MINOR, KOKKOS_VERSION_PATCH);
+  if (rows.count(id)) std::printf("%f\n", rows.at(id)());
 }

@@ -3,6 +3,7 @@
 // A peer takes a row's id and prints its time in microseconds, or nothing if it lacks that row.
 // CUB's takes many ids, and prints a line for each.
 // Where its results must equal sokko's exactly, their checksum follows.
+// For the id `version` it says what it was built from.
 #pragma once
 #include <algorithm>
 #include <chrono>
@@ -60,6 +61,17 @@ PEER_FUNCTION double random_real(std::uint64_t position) {
 // Small enough that 2^28 of them add up within 32 bits.
 PEER_FUNCTION std::uint32_t random_count(std::uint64_t position) {
   return random_bits(position) % 16;
+}
+
+inline void print_version(const char* library, int major, int minor, int patch) {
+  std::printf("%s %d.%d.%d, built by ", library, major, minor, patch);
+#ifdef __CUDACC_VER_MAJOR__
+  std::printf("nvcc %d.%d\n", __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__);
+#elif defined __clang__
+  std::printf("Clang %d\n", __clang_major__);
+#else
+  std::printf("GCC %d\n", __GNUC__);
+#endif
 }
 
 inline void require(bool holds, const char* what) {

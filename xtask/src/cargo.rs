@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 /// Debug builds check for overflow and release builds wrap, so kernels differ between them.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,36 +20,40 @@ pub struct Artifact {
     pub name: String,
     pub kind: String,
     pub path: PathBuf,
+    is_dependency: bool,
 }
 
 pub fn target_folder() -> PathBuf {
     crate::root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
+/// The option with which a command lists its [`artifacts`].
+pub const MESSAGES: &str = "--message-format=json-render-diagnostics";
+
 pub fn build(shell: &Shell, profile: Profile, selection: &[&str]) -> Result<Vec<Artifact>> {
     let release = (profile == Profile::Release).then_some("--release");
-    let messages = cmd!(
-        shell,
-        "cargo build {release...} {selection...} --message-format json-render-diagnostics"
-    )
-    .quiet()
-    .read()?;
+    artifacts(cmd!(shell, "cargo build --quiet {release...} {selection...} {MESSAGES}"))
+}
 
+pub fn artifacts(cargo: Cmd<'_>) -> Result<Vec<Artifact>> {
+    let messages = cargo.quiet().read()?;
     let artifact = |message: Value| {
         let path = message["executable"].as_str().or(message["filenames"][0].as_str())?.into();
         Some(Artifact {
             name: message["target"]["name"].as_str()?.into(),
             kind: message["target"]["kind"][0].as_str()?.into(),
             path,
+            is_dependency: !message["package_id"].as_str()?.starts_with("path+"),
         })
     };
     Ok(messages.lines().filter_map(|line| artifact(serde_json::from_str(line).ok()?)).collect())
 }
 
+/// Among the workspace's own.
 pub fn find<'a>(artifacts: &'a [Artifact], name: &str) -> Result<&'a Path> {
     artifacts
         .iter()
-        .find(|artifact| artifact.name == name)
+        .find(|artifact| artifact.name == name && !artifact.is_dependency)
         .map(|artifact| artifact.path.as_path())
         .with_context(|| format!("cargo did not build {name}"))
 }

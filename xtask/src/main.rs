@@ -4,10 +4,17 @@ mod bench;
 mod book;
 mod bundle;
 mod cargo;
+mod compilers;
+mod figures;
+mod site;
 mod test;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
 use anyhow::Result;
 use clap::Parser;
@@ -27,12 +34,28 @@ enum Task {
         /// Checks only the pages whose path contains this
         #[arg(default_value = "")]
         page: String,
-        /// Rewrites signatures and outputs, for review
+        /// Rewrites signatures, outputs and generated parts, for review
         #[arg(long)]
         fix: bool,
     },
+    /// Runs one snippet of the book
+    Example {
+        /// Such as guide/views/2; with none, they are listed
+        #[arg(default_value = "")]
+        name: String,
+        /// serial, threads, cuda[:N] or hip[:N]
+        #[arg(long)]
+        space: Option<String>,
+    },
     /// Builds the site into target/site
-    Book,
+    Book {
+        /// Then serves it to this machine
+        #[arg(long)]
+        serve: bool,
+        /// The port to serve it on
+        #[arg(long, default_value_t = 3000, requires = "serve")]
+        port: u16,
+    },
     /// Times sokko beside Kokkos and CUB
     Bench {
         /// Runs only the rows whose id contains this
@@ -48,19 +71,32 @@ enum Task {
     RunSnippet,
 }
 
+/// The repository, or the fixture that a test of the tasks names.
 fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+    static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let own = || concat!(env!("CARGO_MANIFEST_DIR"), "/..").into();
+        let root = PathBuf::from(env::var_os("SOKKO_XTASK_ROOT").unwrap_or_else(own));
+        root.canonicalize().expect("the repository exists")
+    });
+    &ROOT
+}
+
+fn shell() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.change_dir(root());
+    Ok(shell)
 }
 
 fn main() -> Result<()> {
-    book::skeptic::act_as_rustc_if_asked()?;
-    let shell = Shell::new()?;
-    shell.change_dir(root());
+    compilers::act_as_one_if_asked()?;
+    let shell = shell()?;
 
     match Task::parse() {
-        Task::Test { filter } => test::run(&shell, &filter),
+        Task::Test { filter } => test::run(&filter),
         Task::Verify { page, fix } => book::verify(&shell, &page, fix),
-        Task::Book => book::build(&shell),
+        Task::Example { name, space } => book::example(&shell, &name, space.as_deref()),
+        Task::Book { serve: false, .. } => site::build(&shell),
+        Task::Book { port, .. } => site::build(&shell).and_then(|()| site::serve(&shell, port)),
         Task::Bench { filter, json } => bench::run(&shell, &filter, json.as_deref()),
         Task::Bundle => bundle::make(&shell),
         Task::RunSnippet => book::skeptic::run_from_stdin(),

@@ -1,4 +1,4 @@
-//! Installs the GPU compilers and clang-format under target/tools. None of them needs a GPU.
+//! Installs the GPU compilers, the linters and the browser's driver under target/tools. None of them needs a GPU.
 
 use std::path::{Path, PathBuf};
 
@@ -38,16 +38,34 @@ pub fn clang_format(shell: &Shell) -> Result<PathBuf> {
     Ok(from_pypi(shell, "clang-format", "20.1")?.join("clang_format/data/bin/clang-format"))
 }
 
-/// The folder for `ROCM_PATH`.
-pub fn rocm(shell: &Shell) -> Result<PathBuf> {
-    installed("rocm-6.3.3", |folder| {
-        cmd!(shell, "micromamba create --yes --quiet --prefix {folder} --channel conda-forge hip-runtime-amd=6.3.3")
+fn from_conda_forge(shell: &Shell, package: &str, version: &str) -> Result<PathBuf> {
+    installed(&format!("{package}-{version}"), |folder| {
+        cmd!(shell, "micromamba create --yes --quiet --prefix {folder} --channel conda-forge {package}={version}")
             .run()
-            .context("micromamba could not install hipRTC from conda-forge")
+            .with_context(|| format!("micromamba could not install {package} from conda-forge"))
     })
 }
 
-/// Succeeds if MPI is installed. The features `mpi` and `nvtx` are then built, which also takes libclang.
+/// The folder for `ROCM_PATH`.
+pub fn rocm(shell: &Shell) -> Result<PathBuf> {
+    from_conda_forge(shell, "hip-runtime-amd", "6.3.3")
+}
+
+pub fn actionlint(shell: &Shell) -> Result<PathBuf> {
+    Ok(from_conda_forge(shell, "actionlint", "1.7")?.join("bin/actionlint"))
+}
+
+/// The folder for `PYTHONPATH`, if Chromium is installed.
+pub fn playwright(shell: &Shell) -> Result<PathBuf> {
+    let asked = cmd!(shell, "chromium --version").quiet().ignore_stdout().run();
+    asked.context("Chromium is not installed; on Debian, install chromium")?;
+    from_pypi(shell, "playwright", "1")
+}
+
+/// The features that are built only where [`mpi`] succeeds.
+pub const NEED_LIBCLANG: [&str; 2] = ["mpi", "nvtx"];
+
+/// Succeeds if MPI is installed.
 pub fn mpi(shell: &Shell) -> Result<()> {
     let asked = cmd!(shell, "mpicc --version").quiet().ignore_stdout().run();
     asked.context("MPI is not installed; on Debian, install libopenmpi-dev and libclang-dev")

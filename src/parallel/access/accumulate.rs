@@ -79,12 +79,8 @@ macro_rules! modes {
                 let contribution = &const {
                     Contribution {
                         method: stringify!($method),
-                        clear: |private, length| {
-                            if T::$identity != T::ZERO {
-                                // SAFETY: the caller vouches for the elements.
-                                unsafe { slice::from_raw_parts_mut(private.cast(), length) }.fill(T::$identity);
-                            }
-                        },
+                        // SAFETY: the caller vouches for the elements.
+                        clear: |private, length| unsafe { slice::from_raw_parts_mut(private.cast(), length) }.fill(T::$identity),
                         // SAFETY: as above.
                         merge: |totals, private, length| unsafe { merge(totals, private, length, $item::<T, K>::combine) },
                     }

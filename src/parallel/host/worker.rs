@@ -45,13 +45,15 @@ impl Crew {
     }
 }
 
-/// Zeroed memory that stands in for a view: a staging buffer, or a private copy to accumulate in.
+/// Memory that stands in for a view: a staging buffer, or a private copy to accumulate in.
 /// Scratch has no view, and goes by the address of its extents.
 struct Buffer {
     view: *mut u8,
     data: *mut u8,
     _memory: Arc<Allocation>,
 }
+
+type Allocate = fn(&Space, &str, usize) -> crate::Result<Arc<Allocation>>;
 
 pub struct Worker<'a> {
     pub(super) crew: &'a Crew,
@@ -67,7 +69,7 @@ impl<'a> Worker<'a> {
         let mut worker = Self { crew, buffers: Vec::new(), streams: None };
         if plan.streams {
             worker.streams = Some(Streams::new(plan, |view| {
-                worker.stand_in(view.data, STRIP * view.element_bytes)
+                worker.stand_in(view.data, STRIP * view.element_bytes, Allocation::zeroed)
             }));
         }
         if !plan.has_private_memory {
@@ -75,7 +77,11 @@ impl<'a> Worker<'a> {
         }
         for operand in plan.launch.operands {
             if let Operand::Scratch(scratch) = operand {
-                worker.stand_in(scratch.extents.as_ptr().cast_mut().cast(), scratch.bytes());
+                worker.stand_in(
+                    scratch.extents.as_ptr().cast_mut().cast(),
+                    scratch.bytes(),
+                    Allocation::zeroed,
+                );
             }
         }
         for operand in plan.launch.operands.iter().filter(|_| crew.size > 1) {
@@ -84,7 +90,8 @@ impl<'a> Worker<'a> {
                 && (1..=ALWAYS_PRIVATE.max(plan.launch.count * 16 / crew.size))
                     .contains(&view.len())
             {
-                let private = worker.stand_in(view.data, view.len() * view.element_bytes);
+                let private =
+                    worker.stand_in(view.data, view.len() * view.element_bytes, Allocation::spare);
                 // SAFETY: the buffer has this many elements.
                 unsafe { (contribution.clear)(private, view.len()) };
             }
@@ -92,8 +99,8 @@ impl<'a> Worker<'a> {
         worker
     }
 
-    fn stand_in(&mut self, view: *mut u8, bytes: usize) -> *mut u8 {
-        let memory = Allocation::zeroed(&Space::serial(), "a thread's own copy", bytes)
+    fn stand_in(&mut self, view: *mut u8, bytes: usize, allocate: Allocate) -> *mut u8 {
+        let memory = allocate(&Space::serial(), "a thread's own copy", bytes)
             .unwrap_or_else(|error| raise(error));
         let data = memory.address();
         self.buffers.push(Buffer { view, data, _memory: memory });

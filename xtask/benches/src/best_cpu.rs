@@ -12,6 +12,8 @@ use crate::{
     timing::median_micros,
 };
 
+pub const VERSION: &str = "the fastest of voracious_radix_sort 3.0, rdst 0.20 and rayon 1";
+
 type Sort<K> = fn(&mut Vec<K>);
 
 fn fastest<K: Copy + Ord>(key_at: fn(usize) -> K, sorts: [Sort<K>; 3]) -> Result<f64> {

@@ -47,6 +47,18 @@ struct Measured {
     space: String,
     micros: f64,
     peers: BTreeMap<&'static str, f64>,
+    bar: Bar,
+    machine: String,
+    peer_version: Option<String>,
+}
+
+/// A space, and the peers that run on its kind.
+struct Bench<'a> {
+    space: &'a Space,
+    kind: String,
+    machine: String,
+    options: &'a Options,
+    versions: BTreeMap<&'static str, String>,
 }
 
 fn main() -> Result<()> {
@@ -62,138 +74,172 @@ fn main() -> Result<()> {
 
     let mut results = Vec::new();
     for space in [best].into_iter().chain(cpu) {
-        measure(&space, &options, &mut results)?;
+        results.extend(Bench::new(&space, &options)?.measure()?);
     }
-    match &options.json {
-        Some(file) => fs::write(file, serde_json::to_string_pretty(&results)? + "\n")
-            .with_context(|| format!("writing {}", file.display())),
-        None => Ok(()),
-    }
+    let Some(file) = &options.json else { return Ok(()) };
+    let lines = results.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+    fs::write(file, format!("[\n{}\n]\n", lines.join(",\n")))
+        .with_context(|| format!("writing {}", file.display()))
 }
 
-fn measure(space: &Space, options: &Options, results: &mut Vec<Measured>) -> Result<()> {
-    let kind = space.to_string().split(':').next().unwrap_or_default().to_owned();
-    let bytes_per_micro = copy(space)
-        .map_err(anyhow::Error::from)
-        .and_then(|mut copy| Ok(copy.bytes().unwrap_or(0) as f64 / median_micros(&mut *copy)?))?;
-    println!("\n{space}: {}, copying at {:.0} GB/s", space.description(), bytes_per_micro / 1e3);
-    println!(
-        "{:<28}{:>12}{:>12}{:>12}{:>15}{:>13}{:>12}{:>10}  bar",
-        "id",
-        "sokko us",
-        "kokkos us",
-        "cub us",
-        "cuda-graph us",
-        "best-cpu us",
-        "floor us",
-        "speed-up"
-    );
+fn processor() -> Option<String> {
+    let facts = fs::read_to_string("/proc/cpuinfo").ok()?;
+    let line = facts.lines().find(|line| line.starts_with("model name"))?;
+    Some(line.split_once(':')?.1.trim().to_owned())
+}
 
-    for row in ROWS.iter().filter(|row| options.wants(row.id)) {
-        let Some(bar) = row.bar(space) else { continue };
-        let mut workload = (row.workload)(space)?;
-        let micros = median_micros(&mut *workload).context(row.id)?;
-        let mut peers = BTreeMap::from_iter(
-            workload.bytes().map(|bytes| ("floor", bytes as f64 / bytes_per_micro)),
-        );
-        let checksum = workload.checksum()?;
-        drop(workload);
-        space.release_memory()?;
-
+impl<'a> Bench<'a> {
+    fn new(space: &'a Space, options: &'a Options) -> Result<Self> {
+        let kind = space.to_string().split(':').next().unwrap_or_default().to_owned();
+        let machine = match processor().filter(|_| !space.is_gpu()) {
+            Some(model) => format!("{} of {model}", space.description()),
+            None => space.description(),
+        };
+        let versions = BTreeMap::from([("best-cpu", best_cpu::VERSION.to_owned())]);
+        let mut bench = Self { space, kind, machine, options, versions };
         for peer in PEERS {
-            peers.extend(
-                time_peer(&options.peers.join(format!("{peer}-{kind}")), &[(row.id, checksum)])?
-                    .first()
-                    .map(|micros| (peer, *micros)),
-            );
+            let version = ask(&bench.program(peer), &["version"])?.pop();
+            bench.versions.extend(version.map(|version| (peer, version)));
         }
-        if bar.0 == "best-cpu" {
-            peers.extend(best_cpu::time(row.id).transpose()?.map(|micros| (bar.0, micros)));
-        }
-        let measured = Measured { id: row.id.into(), space: kind.clone(), micros, peers };
-        print_row(&measured, bar);
-        results.push(measured);
+        Ok(bench)
     }
-    for (id, members) in SURVEYS.into_iter().filter(|_| space.is_gpu()) {
-        let members = survey(space, &kind, options.members_of((id, members)), &options.peers)?;
-        members.iter().for_each(|member| print_row(member, ("cub", 1.0)));
-        if !options.wants(id) {
-            results.extend(members);
-            continue;
-        }
-        let ratio =
-            |member: &&Measured| member.peers.get("cub").map_or(0.0, |cub| cub / member.micros);
-        let worst = members.iter().min_by(|left, right| ratio(left).total_cmp(&ratio(right)));
-        let worst = Measured { id: id.into(), ..worst.context("a survey has members")?.clone() };
-        print_row(&worst, ("cub", 1.0));
-        results.extend(members.into_iter().chain([worst]));
-    }
-    Ok(())
-}
 
-/// One process of the peer times them all.
-fn survey(space: &Space, kind: &str, members: Vec<Member>, peers: &Path) -> Result<Vec<Measured>> {
-    let (mut results, mut checked) = (Vec::new(), Vec::new());
-    for (id, build) in &members {
-        let mut workload = build(space)?;
-        let micros = median_micros(&mut *workload).with_context(|| id.clone())?;
-        results.push(Measured {
-            id: id.clone(),
-            space: kind.into(),
+    fn program(&self, peer: &str) -> PathBuf {
+        self.options.peers.join(format!("{peer}-{}", self.kind))
+    }
+
+    fn row(&self, id: &str, micros: f64, bar: Bar) -> Measured {
+        let (space, machine) = (self.kind.clone(), self.machine.clone());
+        let peer_version = self.versions.get(bar.0).cloned();
+        Measured {
+            id: id.into(),
+            space,
             micros,
             peers: BTreeMap::new(),
-        });
-        checked.push((&id[..], workload.checksum()?));
+            bar,
+            machine,
+            peer_version,
+        }
     }
-    space.release_memory()?;
-    for (result, micros) in
-        results.iter_mut().zip(time_peer(&peers.join(format!("cub-{kind}")), &checked)?)
-    {
-        result.peers.insert("cub", micros);
+
+    fn measure(mut self) -> Result<Vec<Measured>> {
+        let (space, options, mut results) = (self.space, self.options, Vec::new());
+        let bytes_per_micro = copy(space).map_err(anyhow::Error::from).and_then(|mut copy| {
+            Ok(copy.bytes().unwrap_or(0) as f64 / median_micros(&mut *copy)?)
+        })?;
+        self.machine += &format!(", copying at {:.0} GB/s", bytes_per_micro / 1e3);
+        println!("\n{space}: {}", self.machine);
+        println!(
+            "{:<28}{:>12}{:>12}{:>12}{:>15}{:>13}{:>12}{:>10}  bar",
+            "id",
+            "sokko us",
+            "kokkos us",
+            "cub us",
+            "cuda-graph us",
+            "best-cpu us",
+            "floor us",
+            "speed-up"
+        );
+
+        for row in ROWS.iter().filter(|row| options.wants(row.id)) {
+            let Some(bar) = row.bar(space) else { continue };
+            let mut workload = (row.workload)(space)?;
+            let mut measured =
+                self.row(row.id, median_micros(&mut *workload).context(row.id)?, bar);
+            let peers = &mut measured.peers;
+            peers.extend(workload.bytes().map(|bytes| ("floor", bytes as f64 / bytes_per_micro)));
+            let checksum = workload.checksum()?;
+            drop(workload);
+            space.release_memory()?;
+
+            for peer in PEERS {
+                let micros = time_peer(&self.program(peer), &[(row.id, checksum)])?.pop();
+                peers.extend(micros.map(|micros| (peer, micros)));
+            }
+            if bar.0 == "best-cpu" {
+                peers.extend(best_cpu::time(row.id).transpose()?.map(|micros| (bar.0, micros)));
+            }
+            print_row(&measured);
+            results.push(measured);
+        }
+        for (id, members) in SURVEYS.into_iter().filter(|_| space.is_gpu()) {
+            let mut members = self.survey(options.members_of((id, members)))?;
+            if options.wants(id) {
+                let ratio = |member: &Measured| member.speed_up().unwrap_or(0.0);
+                let worst =
+                    members.iter().min_by(|left, right| ratio(left).total_cmp(&ratio(right)));
+                members.push(Measured {
+                    id: id.into(),
+                    ..worst.context("a survey has members")?.clone()
+                });
+            }
+            members.iter().for_each(print_row);
+            results.extend(members);
+        }
+        Ok(results)
     }
-    Ok(results)
+
+    /// One process of the peer times them all.
+    fn survey(&self, members: Vec<Member>) -> Result<Vec<Measured>> {
+        let (mut results, mut checked) = (Vec::new(), Vec::new());
+        for (id, build) in &members {
+            let mut workload = build(self.space)?;
+            let micros = median_micros(&mut *workload).with_context(|| id.clone())?;
+            results.push(self.row(id, micros, ("cub", 1.0)));
+            checked.push((&id[..], workload.checksum()?));
+        }
+        self.space.release_memory()?;
+        for (result, micros) in results.iter_mut().zip(time_peer(&self.program("cub"), &checked)?) {
+            result.peers.insert("cub", micros);
+        }
+        Ok(results)
+    }
+}
+
+/// A peer's line for each id, or none.
+fn ask(program: &Path, ids: &[&str]) -> Result<Vec<String>> {
+    if ids.is_empty() || !program.exists() {
+        return Ok(Vec::new());
+    }
+    // The binding that Kokkos asks for.
+    let binding = [("OMP_PROC_BIND", "spread"), ("OMP_PLACES", "threads")];
+    let output = Command::new(program).args(ids).envs(binding).output()?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{} {} failed: {errors}", program.display(), ids[0]);
+    let printed = String::from_utf8(output.stdout)?;
+    let notices = printed.lines().count().saturating_sub(ids.len());
+    Ok(printed.lines().skip(notices).map(String::from).collect())
 }
 
 /// Gives a time for each id, or none. Each comes with the checksum that the peer must print.
 fn time_peer(program: &Path, rows: &[(&str, Option<u64>)]) -> Result<Vec<f64>> {
-    if rows.is_empty() || !program.exists() {
-        return Ok(Vec::new());
-    }
-    // The binding that Kokkos asks for.
-    let output = Command::new(program)
-        .args(rows.iter().map(|(id, _)| id))
-        .envs([("OMP_PROC_BIND", "spread"), ("OMP_PLACES", "threads")])
-        .output()?;
-    ensure!(
-        output.status.success(),
-        "{} {} failed: {}",
-        program.display(),
-        rows[0].0,
-        String::from_utf8_lossy(&output.stderr)
-    );
-    let printed = String::from_utf8(output.stdout)?;
-    let lines = printed.lines().skip(printed.lines().count().saturating_sub(rows.len()));
-    lines
-        .zip(rows)
-        .map(|(line, (id, checksum))| {
-            let (micros, theirs) = line.split_once(' ').unwrap_or((line, ""));
-            ensure!(
-                theirs.parse().ok() == *checksum,
-                "{} has other results for {id}",
-                program.display()
-            );
-            Ok(micros.parse()?)
-        })
-        .collect()
+    let lines = ask(program, &Vec::from_iter(rows.iter().map(|(id, _)| *id)))?;
+    let times = lines.iter().zip(rows).map(|(line, (id, checksum))| {
+        let (micros, theirs) = line.split_once(' ').unwrap_or((line, ""));
+        ensure!(
+            theirs.parse().ok() == *checksum,
+            "{} has other results for {id}",
+            program.display()
+        );
+        Ok(micros.parse()?)
+    });
+    times.collect()
 }
 
-fn print_row(Measured { id, micros, peers, .. }: &Measured, (peer, bar): Bar) {
+impl Measured {
+    fn speed_up(&self) -> Option<f64> {
+        Some(self.peers.get(self.bar.0)? / self.micros)
+    }
+}
+
+fn print_row(row: &Measured) {
+    let &Measured { ref id, micros, ref peers, bar: (peer, bar), .. } = row;
     let time = |name| {
         peers.get(name).map_or(if name == peer { "absent" } else { "" }.to_owned(), |micros| {
             format!("{micros:.2}")
         })
     };
-    let (speed_up, verdict) = match peers.get(peer).map(|theirs| theirs / micros) {
+    let (speed_up, verdict) = match row.speed_up() {
         Some(ratio) => (format!("{ratio:.2}"), if ratio >= bar { "met" } else { "MISSED" }),
         None => (String::new(), "not judged"),
     };

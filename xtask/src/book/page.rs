@@ -1,22 +1,28 @@
-//! A page of the book, as a list of its fenced blocks.
+//! A page of the book, as the parts of it that are checked.
 
-use std::{fs, ops::Range};
+use std::{
+    fs,
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
-use anyhow::Result;
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use anyhow::{Context, Result};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use walkdir::WalkDir;
 
 use crate::root;
 
-/// Any other tag could hide code from the checks, as `ignore` and `no_run` do.
-const TAGS: [&str; 9] =
-    ["rust", "rust,compile_fail", "rust,api", "output", "sh", "toml", "text", "cpp", "json"];
+pub const FOLDER: &str = "book/src/";
 
+#[derive(Default)]
 pub struct Page {
     /// From the repository's root.
     pub path: String,
-    text: String,
+    pub text: String,
     pub fences: Vec<Fence>,
+    pub links: Vec<Link>,
+    pub headings: Vec<Heading>,
+    pub html: Vec<Range<usize>>,
 }
 
 pub struct Fence {
@@ -26,21 +32,35 @@ pub struct Fence {
     pub code: String,
     /// Where `code` stands in the page.
     pub span: Range<usize>,
+    /// The same with the backticks.
+    pub whole: Range<usize>,
 }
 
-#[derive(Debug)]
+pub struct Link {
+    pub target: String,
+    pub is_image: bool,
+    pub span: Range<usize>,
+}
+
+pub struct Heading {
+    pub anchor: String,
+    pub start: usize,
+}
+
+/// Some of a page, and what should stand there.
+pub type Edit = (Range<usize>, String);
+
 pub struct Problem {
-    pub page: String,
+    pub file: String,
     pub line: usize,
     pub message: String,
-    /// Some of the page, and what should stand there.
-    pub fix: Option<(Range<usize>, String)>,
+    pub fix: Option<Edit>,
 }
 
 impl Page {
     /// The book's pages and the README.
     pub fn all() -> Result<Vec<Self>> {
-        let files = WalkDir::new(root().join("book/src"))
+        let files = WalkDir::new(root().join(FOLDER))
             .sort_by_file_name()
             .into_iter()
             .map(|entry| entry.map(|entry| entry.into_path()));
@@ -48,100 +68,121 @@ impl Page {
         let pages = files.iter().filter(|file| file.extension().is_some_and(|kind| kind == "md"));
         pages
             .map(|file| {
-                Ok(Self::parse(
-                    &file.strip_prefix(root())?.to_string_lossy(),
-                    fs::read_to_string(file)?,
-                ))
+                let path = file.strip_prefix(root())?.to_string_lossy();
+                let text = fs::read_to_string(file).with_context(|| format!("reading {path}"))?;
+                Ok(Self::parse(&path, &text))
             })
             .collect()
     }
 
-    pub fn parse(path: &str, text: String) -> Self {
-        let (mut fences, mut open) = (Vec::new(), None);
-        for (event, span) in Parser::new(&text).into_offset_iter() {
-            match (event, &mut open) {
-                (Event::Start(Tag::CodeBlock(kind)), _) => {
-                    let tag = if let CodeBlockKind::Fenced(tag) = kind {
-                        tag.into_string()
-                    } else {
-                        String::new()
-                    };
-                    let start = text[span.start..]
-                        .find('\n')
-                        .map_or(span.end, |length| span.start + length + 1);
-                    open = Some(Fence {
-                        tag,
-                        line: 1 + text[..span.start].matches('\n').count(),
-                        code: String::new(),
-                        span: start..start,
-                    });
+    fn parse(path: &str, text: &str) -> Self {
+        // An editor on Windows may have saved it.
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut page = Self { path: path.to_owned(), text: text.clone(), ..Self::default() };
+        let (mut fence, mut heading) = (None::<Fence>, None::<String>);
+
+        for (event, span) in Parser::new_ext(&text, Options::ENABLE_TABLES).into_offset_iter() {
+            match event {
+                Event::Start(Tag::CodeBlock(kind)) => fence = Some(page.open_fence(kind, span)),
+                Event::End(TagEnd::CodeBlock) => page.fences.extend(fence.take()),
+                Event::Start(Tag::Heading { .. }) => heading = Some(String::new()),
+                Event::End(TagEnd::Heading(_)) => {
+                    let anchor = page.new_anchor(&heading.take().unwrap_or_default());
+                    page.headings.push(Heading { anchor, start: span.start });
                 }
-                (Event::Text(code), Some(fence)) => {
-                    fence.code.push_str(&code);
-                    fence.span.end = span.end;
+                Event::Text(words) | Event::Code(words) => {
+                    if let Some(fence) = &mut fence {
+                        fence.code.push_str(&words);
+                        fence.span.end = span.end;
+                    }
+                    heading.iter_mut().for_each(|heading| heading.push_str(&words));
                 }
-                (Event::End(TagEnd::CodeBlock), _) => fences.extend(open.take()),
+                Event::Start(Tag::Link { dest_url, .. }) => {
+                    page.links.push(Link { target: dest_url.to_string(), is_image: false, span });
+                }
+                Event::Start(Tag::Image { dest_url, .. }) => {
+                    page.links.push(Link { target: dest_url.to_string(), is_image: true, span });
+                }
+                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => page.html.push(span),
                 _ => {}
             }
         }
-        Self { path: path.to_owned(), text, fences }
+        page
     }
 
-    pub fn problem(&self, line: usize, message: String) -> Problem {
-        Problem { page: self.path.clone(), line, message, fix: None }
+    fn open_fence(&self, kind: CodeBlockKind<'_>, whole: Range<usize>) -> Fence {
+        let tag = match kind {
+            CodeBlockKind::Fenced(tag) => tag.into_string(),
+            CodeBlockKind::Indented => String::new(),
+        };
+        let first_line = self.text[whole.start..].find('\n');
+        let start = first_line.map_or(whole.end, |length| whole.start + length + 1);
+        Fence {
+            tag,
+            line: self.line_at(whole.start),
+            code: String::new(),
+            span: start..start,
+            whole,
+        }
     }
 
-    pub fn unchecked_fences(&self) -> impl Iterator<Item = Problem> {
-        self.fences.iter().enumerate().filter_map(|(position, fence)| {
-            let follows_snippet = || {
-                position.checked_sub(1).is_some_and(|before| {
-                    matches!(self.fences[before].tag.as_str(), "rust" | "rust,compile_fail")
-                })
-            };
-            let message = match fence.tag.as_str() {
-                "output" if !follows_snippet() => {
-                    "this output follows no snippet; tag it `text`".to_owned()
-                }
-                tag if !TAGS.contains(&tag) => {
-                    format!("a block tagged {tag:?} escapes checking; use one of {TAGS:?}")
-                }
-                _ => return None,
-            };
-            Some(self.problem(fence.line, message))
-        })
+    /// As mdbook makes it, with a number after one that is taken.
+    fn new_anchor(&self, heading: &str) -> String {
+        let words = heading.trim().to_lowercase().replace(char::is_whitespace, "-");
+        let stem =
+            words.replace(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter), "");
+        let numbered = (1..).map(|number| format!("{stem}-{number}"));
+        let mut anchors = [stem.clone()].into_iter().chain(numbered);
+        anchors.find(|anchor| !self.has_anchor(anchor)).expect("the numbers do not end")
+    }
+
+    pub fn has_anchor(&self, anchor: &str) -> bool {
+        self.headings.iter().any(|heading| heading.anchor == anchor)
+    }
+
+    /// Such as `guide/views`.
+    pub fn name(&self) -> &str {
+        self.path.trim_start_matches(FOLDER).trim_end_matches(".md")
+    }
+
+    /// The file that a relative path on this page means.
+    pub fn beside(&self, path: &str) -> PathBuf {
+        root().join(Path::new(&self.path).with_file_name(path))
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        1 + self.text[..offset].matches('\n').count()
+    }
+
+    pub fn fence_at(&self, offset: usize) -> Option<&Fence> {
+        self.fences.iter().find(|fence| fence.whole.contains(&offset))
+    }
+
+    pub fn problem(&self, line: usize, message: impl Into<String>) -> Problem {
+        Problem { file: self.path.clone(), line, message: message.into(), fix: None }
+    }
+
+    pub fn edited(&self, edits: impl IntoIterator<Item = Edit>) -> String {
+        let mut edits = Vec::from_iter(edits);
+        edits.sort_by_key(|(span, _)| (span.start, span.end));
+        let (mut text, mut copied) = (String::new(), 0);
+        for (span, replacement) in edits {
+            // An edit within another one is lost in it.
+            if span.start >= copied {
+                text.extend([&self.text[copied..span.start], &replacement]);
+                copied = span.end;
+            }
+        }
+        text + &self.text[copied..]
     }
 
     /// Applies the fixes that are meant for this page.
     pub fn rewrite(&self, problems: &[Problem]) -> Result<()> {
-        let mut fixes: Vec<_> = problems
-            .iter()
-            .filter(|problem| problem.page == self.path)
-            .filter_map(|problem| problem.fix.clone())
-            .collect();
-        fixes.sort_by_key(|(span, _)| span.start);
-        let mut text = self.text.clone();
-        fixes
-            .into_iter()
-            .rev()
-            .for_each(|(span, replacement)| text.replace_range(span, &replacement));
+        let own = problems.iter().filter(|problem| problem.file == self.path);
+        let text = self.edited(own.filter_map(|problem| problem.fix.clone()));
         if text != self.text {
             fs::write(root().join(&self.path), text)?;
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn blocks_that_would_escape_checking_are_found() {
-        let text = "```\na\n```\n\n```rust,ignore\nb\n```\n\n```output\nc\n```\n\n    indented\n\n```rust\nd\n```\n\n```output\n```\n";
-        let lines: Vec<_> = Page::parse("page.md", text.into())
-            .unchecked_fences()
-            .map(|problem| problem.line)
-            .collect();
-        assert_eq!(lines, [1, 5, 9, 13]);
     }
 }

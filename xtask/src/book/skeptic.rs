@@ -1,27 +1,20 @@
 //! Compiles and runs one program through skeptic.
 //!
-//! skeptic prints what a snippet prints, so each gets a process of its own. It would also pick
-//! edition 2021 and link every crate that it finds, so this program steps in as its `RUSTC`.
+//! skeptic prints what a snippet prints, so each gets a process of its own.
 
-use std::{
-    env,
-    ffi::OsString,
-    io::{self, Write},
-    path::PathBuf,
-    process::{self, Command, Stdio},
-};
+use std::{env, io, path::PathBuf};
 
 use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
 
 use crate::{
     cargo::{self, Artifact},
-    root,
+    compilers,
 };
 
 /// The crates that a snippet may name.
-const CRATES: [&str; 6] = ["sokko", "rayon", "half", "ndarray", "num_complex", "tempfile"];
-/// Holds the options of [`linking`], a line each.
-const LINKING: &str = "SOKKO_XTASK_LINKING";
+const CRATES: [&str; 8] =
+    ["sokko", "cudarc", "half", "mpi", "ndarray", "num_complex", "rayon", "tempfile"];
 
 pub struct Outcome {
     pub succeeded: bool,
@@ -31,41 +24,45 @@ pub struct Outcome {
 
 pub struct Runner {
     linking: Vec<String>,
-    /// Changes with the library, so that skeptic's cache of programs never outlasts it.
-    stamp: String,
+    /// Changes with the library, so that no cache outlasts it.
+    pub stamp: String,
 }
 
 /// What rustc needs to build a snippet against these libraries.
-pub fn linking(libraries: &[Artifact]) -> Result<Vec<String>> {
-    let dependencies =
-        cargo::find(libraries, "rayon")?.parent().context("a library is in a folder")?;
-    let externs = CRATES
-        .map(|name| Ok(format!("--extern={name}={}", cargo::find(libraries, name)?.display())));
-    externs
-        .into_iter()
-        .chain(
-            [format!("-Ldependency={}", dependencies.display()), "--edition=2024".into()].map(Ok),
-        )
-        .collect()
+pub fn linking(artifacts: &[Artifact]) -> Result<Vec<String>> {
+    let library = |name: &str| artifacts.iter().find(|it| it.name == name && it.kind == "lib");
+    let built = library("sokko").context("cargo did not build sokko")?.path.as_path();
+    let folder = built.parent().context("a library is in a folder")?;
+    let dependencies = if folder.ends_with("deps") { folder.into() } else { folder.join("deps") };
+
+    let externs = CRATES.into_iter().filter_map(library);
+    let externs = externs.map(|it| format!("--extern={}={}", it.name, it.path.display()));
+    let rest = [format!("-Ldependency={}", dependencies.display()), "--edition=2024".into()];
+    Ok(externs.chain(rest).collect())
+}
+
+/// For each snippet skeptic surveys a package and its build, so it gets an empty one.
+fn package() -> PathBuf {
+    cargo::target_folder().join("skeptic")
 }
 
 impl Runner {
-    pub fn new(libraries: &[Artifact]) -> Result<Self> {
-        Ok(Self {
-            linking: linking(libraries)?,
-            stamp: format!("{:?}", cargo::find(libraries, "sokko")?.metadata()?.modified()?),
-        })
+    pub fn new(shell: &Shell, libraries: &[Artifact]) -> Result<Self> {
+        shell.write_file(package().join("Cargo.toml"), "package.name = 'empty'\n[workspace]\n")?;
+        shell.write_file(package().join("src/lib.rs"), "")?;
+        let library = cargo::find(libraries, "sokko")?.metadata()?;
+        Ok(Self { linking: linking(libraries)?, stamp: format!("{:?}", library.modified()?) })
     }
 
-    pub fn run(&self, program: &str) -> Result<Outcome> {
-        let itself = env::current_exe()?;
-        let mut command = Command::new(&itself);
-        command.arg("run-snippet").env("RUSTC", &itself).env(LINKING, self.linking.join("\n"));
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        writeln!(child.stdin.take().context("stdin is piped")?, "{program}// {}", self.stamp)?;
-
-        let output = child.wait_with_output()?;
+    pub fn run(&self, program: &str, environment: &[(&str, &str)]) -> Result<Outcome> {
+        let (shell, itself) = (Shell::new()?, env::current_exe()?);
+        let output = cmd!(shell, "{itself} run-snippet")
+            .env("RUSTC", &itself)
+            .env(compilers::LINKING, self.linking.join("\n"))
+            .envs(environment.iter().copied())
+            .stdin(format!("{program}// {}\n", self.stamp))
+            .ignore_status()
+            .output()?;
         let [printed, errors] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ok(Outcome { succeeded: output.status.success(), printed, errors })
@@ -73,35 +70,19 @@ impl Runner {
 }
 
 pub fn run_from_stdin() -> Result<()> {
-    // skeptic takes a build script's output folder, and goes up from it to the profile's.
-    let out = cargo::target_folder().join("debug/build/xtask/out");
+    // skeptic ends with a panic that holds the compiler's whole command line, and nothing of use.
+    std::panic::set_hook(Box::new(|panic| {
+        let message = panic.payload_as_str().filter(|it| !it.starts_with("Command failed"));
+        message.into_iter().for_each(|message| eprintln!("{message}"));
+    }));
+    // It takes a build script's output folder, and goes up from there to the profile's.
+    let [package, out] = [package(), package().join("debug/build/empty/out")];
+    let program = io::read_to_string(io::stdin())?;
     skeptic::rt::run_test(
-        &root().to_string_lossy(),
+        &package.to_string_lossy(),
         &out.to_string_lossy(),
         "host-tuple",
-        &io::read_to_string(io::stdin())?,
+        &program,
     );
     Ok(())
-}
-
-/// Does not return if this process was started in place of rustc.
-pub fn act_as_rustc_if_asked() -> Result<()> {
-    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
-    let Some(linking) = env::var(LINKING).ok().filter(|_| arguments != ["run-snippet"]) else {
-        return Ok(());
-    };
-
-    let mut rustc = Command::new("rustc");
-    match arguments.iter().position(|argument| argument == "-o") {
-        Some(position) => {
-            let source = PathBuf::from(&arguments[0]);
-            rustc
-                .arg(source)
-                .args(&arguments[position..])
-                .args(linking.lines())
-                .args(["-Dwarnings", "-Cstrip=symbols"])
-        }
-        None => rustc.args(arguments),
-    };
-    process::exit(rustc.status()?.code().unwrap_or(1))
 }

@@ -3,6 +3,7 @@
 use std::{
     env,
     io::{self, Write},
+    sync::{Mutex, MutexGuard},
     time::Instant,
 };
 
@@ -12,6 +13,11 @@ use xshell::Cmd;
 
 pub struct Report<'a> {
     filter: &'a str,
+    tally: Mutex<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
     passed: usize,
     failed: Vec<String>,
     skipped: Vec<String>,
@@ -19,7 +25,11 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(filter: &'a str) -> Self {
-        Self { filter, passed: 0, failed: Vec::new(), skipped: Vec::new() }
+        Self { filter, tally: Mutex::default() }
+    }
+
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().expect("counting does not panic")
     }
 
     pub fn wants(&self, name: &str) -> bool {
@@ -27,7 +37,7 @@ impl<'a> Report<'a> {
     }
 
     /// Runs a check, which gives the number of tests that it passed.
-    pub fn check(&mut self, name: &str, check: impl FnOnce() -> Result<usize>) {
+    pub fn check(&self, name: &str, check: impl FnOnce() -> Result<usize>) {
         if !self.wants(name) {
             return;
         }
@@ -35,18 +45,18 @@ impl<'a> Report<'a> {
         match check() {
             Ok(tests) => {
                 println!("ok       {name} ({tests} in {:.0} s)", start.elapsed().as_secs_f64());
-                self.passed += tests;
+                self.tally().passed += tests;
             }
             Err(error) => {
                 println!("FAILED   {name}: {error:#}");
-                self.failed.push(name.to_owned());
+                self.tally().failed.push(name.to_owned());
             }
         }
     }
 
     /// Runs a check if what it needs can be had. In CI everything can.
     pub fn check_with<T>(
-        &mut self,
+        &self,
         name: &str,
         need: impl FnOnce() -> Result<T>,
         check: impl FnOnce(T) -> Result<usize>,
@@ -60,21 +70,17 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn skip(&mut self, name: &str, reason: &str) {
+    pub fn skip(&self, name: &str, reason: &str) {
         if self.wants(name) {
             println!("skipped  {name}: {reason}");
-            self.skipped.push(name.to_owned());
+            self.tally().skipped.push(name.to_owned());
         }
     }
 
     pub fn finish(self) -> Result<()> {
-        println!(
-            "\n{} passed, {} failed, {} skipped",
-            self.passed,
-            self.failed.len(),
-            self.skipped.len()
-        );
-        match (&self.failed[..], self.passed + self.skipped.len()) {
+        let Tally { passed, failed, skipped } = &*self.tally();
+        println!("\n{passed} passed, {} failed, {} skipped", failed.len(), skipped.len());
+        match (&failed[..], passed + skipped.len()) {
             ([], 0) => bail!("no check's name contains {:?}", self.filter),
             ([], _) => Ok(()),
             (failed, _) => bail!("these failed: {}", failed.join("; ")),

@@ -109,7 +109,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::{
         __debug_assertions as debug_assertions, __fail as fail,
-        block::key::{RadixKey, field_bits},
+        block::key::{DerivedKey, RadixKey, field_bits},
         kernel::{
             Field, KernelType, LeafSink, Ty, closure,
             methods::is_built_in,
@@ -118,7 +118,7 @@ pub mod __private {
         },
         parallel::{
             Pace,
-            access::{Proven, capture, whole},
+            access::{Proven, anchor, anchored, capture, whole},
             patterns::*,
             site::{Hoisted, Site, Term, Trusted},
         },

@@ -1,5 +1,7 @@
 //! Runs the examples, on the space that `SOKKO_SPACE` names.
 
+mod built;
+
 use std::{
     collections::BTreeSet,
     env,
@@ -9,11 +11,7 @@ use std::{
 };
 
 fn attempt(example: &str, arguments: &[&str]) -> Output {
-    let tests = env::current_exe().unwrap();
-    Command::new(tests.ancestors().nth(2).unwrap().join("examples").join(example))
-        .args(arguments)
-        .output()
-        .unwrap()
+    Command::new(built::example(example)).args(arguments).output().unwrap()
 }
 
 fn run(example: &str, arguments: &[&str]) -> String {

@@ -1,5 +1,7 @@
 //! Runs under the real `mpirun`, on the space that `SOKKO_SPACE` names.
 
+mod built;
+
 use std::{array, env, path::Path, process::Command};
 
 use sokko::{
@@ -25,9 +27,8 @@ fn on_ranks(count: usize, program: &Path, arguments: &[&str]) -> String {
 
 #[test]
 fn heat_has_the_same_field_on_any_number_of_ranks() {
-    let examples = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples");
     let checksum = |count, example| {
-        let output = on_ranks(count, &examples.join(example), &["--size", "37", "--steps", "45"]);
+        let output = on_ranks(count, &built::example(example), &["--size", "37", "--steps", "45"]);
         output.lines().find(|line| line.starts_with("checksum = ")).unwrap().to_owned()
     };
     let alone = checksum(1, "heat");
@@ -67,6 +68,12 @@ fn child_communicates() -> Result<()> {
     if space.description().contains("stand-in") {
         assert_eq!(space.to_string(), format!("hip:{}", world.rank() % 2));
     }
+    // MPI goes on for as long as any communicator does, and on this thread alone.
+    let again = || Communicator::of(&mpi::topology::SimpleCommunicator::world());
+    let elsewhere = std::thread::spawn(move || again().err().map(|error| error.kind()));
+    assert_eq!(elsewhere.join().unwrap(), Some(ErrorKind::Unavailable));
+    let world = (again()?, world).0;
+
     passes_around_a_ring(&world, &space)?;
     takes_part_in_collectives(&world, &space)?;
     exchanges_halos(&world, &space, [true, false, true])

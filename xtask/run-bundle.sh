@@ -12,6 +12,7 @@ all_tests() {
   for program in suite snippets examples; do
     "$@" "$bundle/programs/$program" --quiet --include-ignored "${skip[@]}" || status=1
   done
+  [[ ${skip[*]} == *gpu_* ]] || "$@" "$bundle/programs/suite" --quiet --ignored child_memory_runs_out || status=1
   "$@" "$bundle/programs/suite-debug" --quiet || status=1
   return $status
 }

@@ -15,16 +15,16 @@ jobs:
   build:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - name: Install Rust, MPI and libclang
         run: |
-          rustup toolchain install 1.95 --profile minimal
-          rustup default 1.95
+          rustup toolchain install 1.100 --profile minimal
+          rustup default 1.100
           sudo apt-get update
           sudo apt-get install --yes libopenmpi-dev openmpi-bin libclang-dev
       - run: cargo xtask verify
       - run: cargo xtask book
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v4
         with:
           path: target/site
 

@@ -1,6 +1,6 @@
 //! Brings an item through a scan, so that a GPU need not read it again where its prefix is known.
 
-use crate::prelude::*;
+use crate::{parallel::reducers::CombinedBytes, prelude::*};
 
 /// What is scanned, and an item or none.
 #[derive(Clone, Copy, Element)]
@@ -17,7 +17,7 @@ impl<S: Element, T: Element, const HELD: usize, Fold: Reducer<S>> Reducer<With<S
 {
     type Output = With<Fold::Output, T, HELD>;
 
-    const COMBINED_BYTES: Option<usize> = Some(size_of::<Fold::Output>());
+    const COMBINED_BYTES: Option<CombinedBytes> = Some(CombinedBytes(size_of::<Fold::Output>()));
 
     fn identity(&self) -> Self::Output {
         With(self.0.identity(), [T::ZERO; HELD])

@@ -7,10 +7,10 @@ use crate::{
     kernel::is_library, space::Allocation,
 };
 
-/// Runs an algorithm, and blames its caller for what is not the fault of the caller's own functions.
+/// Runs an algorithm as a region, and blames its caller for what is not the fault of the caller's own functions.
 #[track_caller]
-pub fn for_caller<T>(algorithm: impl FnOnce() -> Result<T>) -> Result<T> {
-    let caller = Location::caller();
+pub fn for_caller<T>(name: &str, algorithm: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (caller, _region) = (Location::caller(), crate::region(name));
     algorithm().map_err(|error| match error.location() {
         Some((file, _)) if !is_library(file) => error,
         _ => error.at(caller.file(), caller.line()),

@@ -55,7 +55,7 @@ pub fn filter<'o, 'i, T: Element>(
     keeps: impl Function<T, bool>,
 ) -> Result<View<usize, 0>> {
     let (out, items) = (out.into(), items.into());
-    for_caller(|| compact!("filter", space, out, items, |i| keeps.apply(items[i])))
+    for_caller("filter", || compact!("filter", space, out, items, |i| keeps.apply(items[i])))
 }
 
 /// The same for the items whose flag is set.
@@ -67,7 +67,7 @@ pub fn select<'o, 'i, 'f, T: Element>(
     flags: impl Into<ViewRef<'f, bool, 1>>,
 ) -> Result<View<usize, 0>> {
     let (out, items, flags) = (out.into(), items.into(), flags.into());
-    for_caller(|| {
+    for_caller("select", || {
         fits(space, &flags, items.len())?;
         compact!("select", space, out, items, |i| flags[i])
     })
@@ -82,7 +82,7 @@ pub fn dedup<'o, 'i, T: Element + ops::PartialEq>(
 ) -> Result<View<usize, 0>> {
     let (out, items) = (out.into(), items.into());
     // SAFETY: the indices are those of the items.
-    for_caller(|| compact!("dedup", space, out, items, |i| unsafe { is_head(items, i) }))
+    for_caller("dedup", || compact!("dedup", space, out, items, |i| unsafe { is_head(items, i) }))
 }
 
 /// A [`filter`] in place. The items past the count stay as they were.
@@ -93,7 +93,7 @@ pub fn retain<'i, T: Element>(
     keeps: impl Function<T, bool>,
 ) -> Result<View<usize, 0>> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("retain", || {
         let mut kept = new_view(space, items.label(), items.extents())?;
         let count = filter(space, &mut kept, &items, keeps)?;
         parallel_for!("retain", space, 0..items.len(), each(items), |i, item| {
@@ -116,6 +116,7 @@ pub fn partition<'a, 'r, 'i, T: Element>(
 ) -> Result<View<usize, 0>> {
     let (accepted, rejected, items) = (accepted.into(), rejected.into(), items.into());
     for_caller(
+        "partition",
         || compact!("partition", space, accepted and rejected, items, |i| accepts.apply(items[i])),
     )
 }

@@ -20,7 +20,7 @@ pub fn reduce<'i, T: Element, Fold: Reducer<T>>(
     reducer: Fold,
 ) -> Result<View<Fold::Output, 0>> {
     let items = items.into();
-    for_caller(|| reduced!("reduce", space, 0..items.len(), reducer, |i| items[i]))
+    for_caller("reduce", || reduced!("reduce", space, 0..items.len(), reducer, |i| items[i]))
 }
 
 /// The least item, and the first index that has it.
@@ -30,7 +30,7 @@ pub fn arg_min<'i, T: Number>(
     items: impl Into<ViewRef<'i, T, 1>>,
 ) -> Result<View<(T, usize), 0>> {
     let items = items.into();
-    for_caller(|| reduced!("arg_min", space, 0..items.len(), MinLoc, |i| (items[i], i)))
+    for_caller("arg_min", || reduced!("arg_min", space, 0..items.len(), MinLoc, |i| (items[i], i)))
 }
 
 /// The greatest item, and the first index that has it.
@@ -40,7 +40,7 @@ pub fn arg_max<'i, T: Number>(
     items: impl Into<ViewRef<'i, T, 1>>,
 ) -> Result<View<(T, usize), 0>> {
     let items = items.into();
-    for_caller(|| reduced!("arg_max", space, 0..items.len(), MaxLoc, |i| (items[i], i)))
+    for_caller("arg_max", || reduced!("arg_max", space, 0..items.len(), MaxLoc, |i| (items[i], i)))
 }
 
 /// For each index, the items up to it combined.
@@ -53,7 +53,7 @@ pub fn scan<'o, 'i, T: Element, Fold: Reducer<T>>(
     prefixes: Prefixes,
 ) -> Result<()> {
     let (out, items, is_inclusive) = (out.into(), items.into(), prefixes == Prefixes::Inclusive);
-    for_caller(|| {
+    for_caller("scan", || {
         fits(space, &out, items.len())?;
         parallel_scan!(
             "scan",

@@ -138,7 +138,7 @@ pub fn histogram_by<'c, 'i, T: Element>(
     bin_of: impl Function<T, u32>,
 ) -> Result<()> {
     let (mut counts, items) = (counts.into(), items.into());
-    for_caller(|| {
+    for_caller("histogram_by", || {
         clear(space, counts.view_mut(), items)?;
         if slabs::suit(space, counts.len(), items.len()) {
             return slabs::count(space, counts, items.view(), bin_of);
@@ -181,7 +181,7 @@ pub fn histogram_with_edges<'c, 'i, 'e, T: Number>(
     }
 
     let (mut counts, items, edges) = (counts.into(), items.into(), edges.into());
-    for_caller(|| {
+    for_caller("histogram_with_edges", || {
         fits(space, &edges, counts.len() + 1)?;
         clear(space, counts.view_mut(), items)?;
         count(

@@ -190,7 +190,7 @@ pub fn merge<'o, 'l, 'r, T: Element>(
     }
 
     let (out, left, right) = (out.into(), left.into(), right.into());
-    for_caller(|| {
+    for_caller("merge", || {
         fits(space, &out, left.len() + right.len())?;
         by_size!(T, run(space, out, [left.view(), right.view()], precedes))
     })
@@ -258,5 +258,5 @@ pub fn sort_by<'i, T: Element>(
     }
 
     let items = items.into();
-    for_caller(|| by_size!(T, run(space, items, precedes)))
+    for_caller("sort_by", || by_size!(T, run(space, items, precedes)))
 }

@@ -24,7 +24,7 @@ pub use histogram::{Sample, histogram, histogram_by, histogram_with_edges};
 pub use merge::{merge, sort_by};
 pub use order::{Ascending, Descending, RadixOrder, is_sorted, lower_bounds, upper_bounds};
 pub use rearrange::{
-    copy_within, differences, gather, map, replace, reverse, rotate_left, scatter, zip_map,
+    copy_within, differences, gather, map, replace, reverse, rotate_left, scatter_to, zip_map,
 };
 pub use runs::{reduce_by_key, run_lengths, scan_by_key};
 pub use search::{all, any, count, equal, find, is_partitioned, mismatch, position};

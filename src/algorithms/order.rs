@@ -101,7 +101,9 @@ pub fn lower_bounds<'o, 's, 'n, T: Element>(
     needles: impl Into<ViewRef<'n, T, 1>>,
     precedes: impl Function<(T, T), bool>,
 ) -> Result<()> {
-    for_caller(|| bounds::<false, _, _>(space, out.into(), sorted.into(), needles.into(), precedes))
+    for_caller("lower_bounds", || {
+        bounds::<false, _, _>(space, out.into(), sorted.into(), needles.into(), precedes)
+    })
 }
 
 /// For each needle, how many of the sorted items it does not precede.
@@ -113,7 +115,9 @@ pub fn upper_bounds<'o, 's, 'n, T: Element>(
     needles: impl Into<ViewRef<'n, T, 1>>,
     precedes: impl Function<(T, T), bool>,
 ) -> Result<()> {
-    for_caller(|| bounds::<true, _, _>(space, out.into(), sorted.into(), needles.into(), precedes))
+    for_caller("upper_bounds", || {
+        bounds::<true, _, _>(space, out.into(), sorted.into(), needles.into(), precedes)
+    })
 }
 
 /// Whether no item precedes the one before it.
@@ -124,7 +128,7 @@ pub fn is_sorted<'i, T: Element>(
     precedes: impl Function<(T, T), bool>,
 ) -> Result<View<bool, 0>> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("is_sorted", || {
         reduced!("is_sorted", space, 1..items.len(), All, |i| !precedes
             .apply((items[i], items[i - 1])))
     })

@@ -14,7 +14,7 @@ pub fn map<'o, 'i, T: Element, U: Element>(
     change: impl Function<T, U>,
 ) -> Result<()> {
     let (out, items) = (out.into(), items.into());
-    for_caller(|| {
+    for_caller("map", || {
         fits(space, &out, items.len())?;
         parallel_for!("map", space, 0..items.len(), each(out), |i, out| *out =
             change.apply(items[i]))
@@ -31,7 +31,7 @@ pub fn zip_map<'o, 'l, 'r, T: Element, U: Element, V: Element>(
     join: impl Function<(T, U), V>,
 ) -> Result<()> {
     let (out, left, right) = (out.into(), left.into(), right.into());
-    for_caller(|| {
+    for_caller("zip_map", || {
         fits(space, &right, left.len()).and_then(|()| fits(space, &out, left.len()))?;
         parallel_for!("zip_map", space, 0..left.len(), each(out), |i, out| {
             *out = join.apply((left[i], right[i]));
@@ -47,7 +47,7 @@ pub fn differences<'o, 'i, T: Element + ops::Sub<Output = T>>(
     items: impl Into<ViewRef<'i, T, 1>>,
 ) -> Result<()> {
     let (out, items) = (out.into(), items.into());
-    for_caller(|| {
+    for_caller("differences", || {
         fits(space, &out, items.len())?;
         parallel_for!("differences", space, 0..items.len(), each(out), |i, out| {
             // SAFETY: it is at most `i`.
@@ -66,7 +66,7 @@ pub fn replace<'i, T: Element>(
     value: T,
 ) -> Result<()> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("replace", || {
         parallel_for!("replace", space, 0..items.len(), each(items), |_, item| {
             if holds.apply(*item) {
                 *item = value;
@@ -84,7 +84,7 @@ pub fn gather<'o, 'i, 'n, T: Element>(
     indices: impl Into<ViewRef<'n, usize, 1>>,
 ) -> Result<()> {
     let (out, items, indices) = (out.into(), items.into(), indices.into());
-    for_caller(|| {
+    for_caller("gather", || {
         fits(space, &out, indices.len())?;
         parallel_for!("gather", space, 0..indices.len(), each(out), |i, out| *out =
             items[indices[i]])
@@ -93,16 +93,16 @@ pub fn gather<'o, 'i, 'n, T: Element>(
 
 /// `out[indices[i]] = items[i]`. Of several items with one index, one wins.
 #[track_caller]
-pub fn scatter<'o, 'i, 'n, T: Primitive>(
+pub fn scatter_to<'o, 'i, 'n, T: Primitive>(
     space: &Space,
     out: impl Into<ViewMut<'o, T, 1>>,
     items: impl Into<ViewRef<'i, T, 1>>,
     indices: impl Into<ViewRef<'n, usize, 1>>,
 ) -> Result<()> {
     let (out, items, indices) = (out.into(), items.into(), indices.into());
-    for_caller(|| {
+    for_caller("scatter_to", || {
         fits(space, &indices, items.len())?;
-        parallel_for!("scatter", space, 0..items.len(), crate::scatter(out), |i, out| {
+        parallel_for!("scatter_to", space, 0..items.len(), scatter(out), |i, out| {
             out.set(indices[i], items[i]);
         })
     })
@@ -113,7 +113,7 @@ pub fn scatter<'o, 'i, 'n, T: Primitive>(
 pub fn reverse<'i, T: Element>(space: &Space, items: impl Into<ViewMut<'i, T, 1>>) -> Result<()> {
     let items = items.into();
     let length = items.len();
-    for_caller(|| {
+    for_caller("reverse", || {
         parallel_for!("reverse", space, 0..length / 2, unchecked(items), |i, items| {
             // SAFETY: each index has one element of each half to itself.
             unsafe {
@@ -133,7 +133,7 @@ pub fn rotate_left<'i, T: Element>(
     distance: usize,
 ) -> Result<()> {
     let mut items = items.into();
-    for_caller(|| {
+    for_caller("rotate_left", || {
         let before = copied(space, items.view(), distance..items.len())?;
         let front = copied(space, items.view(), 0..distance)?;
         copy(space, items.view_mut(), 0..before.len(), before.view(), 0)?;
@@ -150,7 +150,7 @@ pub fn copy_within<'i, T: Element>(
     start: usize,
 ) -> Result<()> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("copy_within", || {
         let target = start..start.saturating_add(source.len());
         check_range(items.view(), &target)?;
         let moved = copied(space, items.view(), source)?;

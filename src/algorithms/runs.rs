@@ -76,7 +76,7 @@ pub fn scan_by_key<'o, 'k, 'i, K: Element + ops::PartialEq, T: Element, Fold: Re
     prefixes: Prefixes,
 ) -> Result<()> {
     let (out, keys, items) = (out.into(), keys.into(), items.into());
-    for_caller(|| {
+    for_caller("scan_by_key", || {
         fits(space, &items, keys.len()).and_then(|()| fits(space, &out, keys.len()))?;
         // SAFETY: the indices are those of the keys.
         scan_runs!("scan_by_key", space, out, items, reducer, prefixes, |i| unsafe {
@@ -134,7 +134,7 @@ pub fn reduce_by_key<'r, 't, 'k, 'i, K: Element + ops::PartialEq, T: Element, Fo
 ) -> Result<View<usize, 0>> {
     let (run_keys, totals, keys, items) =
         (run_keys.into(), totals.into(), keys.into(), items.into());
-    for_caller(|| {
+    for_caller("reduce_by_key", || {
         fits(space, &items, keys.len())?;
         reduce_runs!("reduce_by_key", space, run_keys, totals, keys, reducer, |i| items[i])
     })
@@ -150,6 +150,7 @@ pub fn run_lengths<'r, 'l, 'k, K: Element + ops::PartialEq>(
 ) -> Result<View<usize, 0>> {
     let (run_keys, lengths, keys) = (run_keys.into(), lengths.into(), keys.into());
     for_caller(
+        "run_lengths",
         || reduce_runs!("run_lengths", space, run_keys, lengths, keys, Sum, |i| true as Count, as usize),
     )
 }

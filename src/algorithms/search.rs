@@ -13,7 +13,7 @@ pub fn count<'i, T: Element>(
     holds: impl Function<T, bool>,
 ) -> Result<View<usize, 0>> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("count", || {
         reduced!("count", space, 0..items.len(), Sum, |i| usize::from(holds.apply(items[i])))
     })
 }
@@ -26,7 +26,7 @@ pub fn any<'i, T: Element>(
     holds: impl Function<T, bool>,
 ) -> Result<View<bool, 0>> {
     let items = items.into();
-    for_caller(|| reduced!("any", space, 0..items.len(), Any, |i| holds.apply(items[i])))
+    for_caller("any", || reduced!("any", space, 0..items.len(), Any, |i| holds.apply(items[i])))
 }
 
 /// Whether it holds for every item.
@@ -37,7 +37,7 @@ pub fn all<'i, T: Element>(
     holds: impl Function<T, bool>,
 ) -> Result<View<bool, 0>> {
     let items = items.into();
-    for_caller(|| reduced!("all", space, 0..items.len(), All, |i| holds.apply(items[i])))
+    for_caller("all", || reduced!("all", space, 0..items.len(), All, |i| holds.apply(items[i])))
 }
 
 /// The first index at which it holds, or `usize::MAX`.
@@ -48,7 +48,7 @@ pub fn position<'i, T: Element>(
     holds: impl Function<T, bool>,
 ) -> Result<View<usize, 0>> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("position", || {
         reduced!("position", space, 0..items.len(), Min, |i| if holds.apply(items[i]) {
             i
         } else {
@@ -65,7 +65,7 @@ pub fn is_partitioned<'i, T: Element>(
     holds: impl Function<T, bool>,
 ) -> Result<View<bool, 0>> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("is_partitioned", || {
         reduced!("is_partitioned", space, 1..items.len(), All, |i| {
             holds.apply(items[i - 1]) | !holds.apply(items[i])
         })
@@ -80,7 +80,7 @@ pub fn equal<'l, 'r, T: Element + ops::PartialEq>(
     right: impl Into<ViewRef<'r, T, 1>>,
 ) -> Result<View<bool, 0>> {
     let (left, right) = (left.into(), right.into());
-    for_caller(|| {
+    for_caller("equal", || {
         if left.len() == right.len() {
             reduced!("equal", space, 0..left.len(), All, |i| left[i] == right[i])
         } else {
@@ -98,7 +98,7 @@ pub fn mismatch<'l, 'r, T: Element + ops::PartialEq>(
     right: impl Into<ViewRef<'r, T, 1>>,
 ) -> Result<View<usize, 0>> {
     let (left, right) = (left.into(), right.into());
-    for_caller(|| {
+    for_caller("mismatch", || {
         reduced!("mismatch", space, 0..left.len().min(right.len()), Min, |i| {
             if left[i] == right[i] { NOWHERE } else { i }
         })
@@ -113,7 +113,7 @@ pub fn find<'i, 'n, T: Element + ops::PartialEq>(
     needle: impl Into<ViewRef<'n, T, 1>>,
 ) -> Result<View<usize, 0>> {
     let (items, needle) = (items.into(), needle.into());
-    for_caller(|| {
+    for_caller("find", || {
         reduced!("find", space, 0..(items.len() + 1).saturating_sub(needle.len()), Min, |start| {
             for step in 0..needle.len() {
                 if items[start + step] != needle[step] {

@@ -47,7 +47,7 @@ pub fn scan_segments<'o, 'i, T: Element, Fold: Reducer<T>>(
     prefixes: Prefixes,
 ) -> Result<()> {
     let (out, items) = (out.into(), items.into());
-    for_caller(|| {
+    for_caller("scan_segments", || {
         fits(space, &out, items.len())?;
         let offsets = segments.offsets_into(space, items)?;
         // Each replay of a graph sets the same flags.
@@ -75,7 +75,7 @@ pub fn reduce_segments<'o, 'i, T: Element, Fold: Reducer<T>>(
     reducer: Fold,
 ) -> Result<()> {
     let (totals, items) = (totals.into(), items.into());
-    for_caller(|| {
+    for_caller("reduce_segments", || {
         fits(space, &totals, segments.count())?;
         let offsets = segments.offsets_into(space, items)?;
         let reduction = Reduction { space, totals, items: items.view(), offsets, reducer };

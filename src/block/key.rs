@@ -10,7 +10,7 @@ use crate::{Element, Float, kernel, kernel::for_each_tuple};
     message = "`{Self}` has no bits to rank by",
     note = "numbers, `bool`, and arrays, tuples and `#[derive(RadixKey)]` structs of these are keys"
 )]
-pub trait RadixKey {
+pub trait RadixKey: DerivedKey {
     /// The number of bits in the encoding.
     const WIDTH: u32;
 
@@ -26,6 +26,11 @@ pub trait RadixKey {
         self
     }
 }
+
+/// # Safety
+/// The key always gives the same bits. A sort counts them, and then stores by those counts unchecked.
+#[diagnostic::on_unimplemented(message = "`RadixKey` can only be derived")]
+pub unsafe trait DerivedKey {}
 
 /// Unsafe code relies on this answer, so only this file can give it for a type.
 pub struct Whole<K>(bool, PhantomData<fn(K) -> K>);
@@ -48,10 +53,13 @@ pub fn field_bits<K: RadixKey>(field: K, offset: u32, start: u32) -> u32 {
 
 macro_rules! numbers {
     ($($unsigned:ident $signed:ident $($float:ident)?;)*) => {$(
+        // SAFETY: its bits follow from its value.
+        unsafe impl DerivedKey for $unsigned {}
+
         #[kernel]
         impl RadixKey for $unsigned {
             const WIDTH: u32 = Self::BITS;
-const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
+            const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
 
             fn bits_from(self, start: u32) -> u32 {
                 self.wrapping_shr(start) as _
@@ -62,10 +70,13 @@ const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
             }
         }
 
+        // SAFETY: its bits follow from its value.
+        unsafe impl DerivedKey for $signed {}
+
         #[kernel]
         impl RadixKey for $signed {
             const WIDTH: u32 = Self::BITS;
-const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
+            const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
 
             fn bits_from(self, start: u32) -> u32 {
                 (self ^ Self::MIN).cast_unsigned().bits_from(start)
@@ -77,10 +88,13 @@ const WHOLE: Whole<Self> = Whole(Self::BITS <= 64, PhantomData);
         }
 
         $(
+            // SAFETY: its bits follow from its value.
+            unsafe impl DerivedKey for $float {}
+
             #[kernel]
             impl RadixKey for $float {
                 const WIDTH: u32 = $signed::BITS;
-const WHOLE: Whole<Self> = Whole(true, PhantomData);
+                const WHOLE: Whole<Self> = Whole(true, PhantomData);
 
                 fn bits_from(self, start: u32) -> u32 {
                     // A negative number falls as its other bits rise.
@@ -101,6 +115,9 @@ const WHOLE: Whole<Self> = Whole(true, PhantomData);
 
 numbers!(u8 i8; u16 i16; u32 i32 f32; u64 i64 f64; u128 i128; usize isize;);
 
+// SAFETY: its bits follow from its value.
+unsafe impl DerivedKey for bool {}
+
 #[kernel]
 impl RadixKey for bool {
     const WIDTH: u32 = 1;
@@ -114,6 +131,9 @@ impl RadixKey for bool {
         encoding & 1 == 1
     }
 }
+
+// SAFETY: its bits follow from its value.
+unsafe impl<K: RadixKey, const N: usize> DerivedKey for [K; N] {}
 
 #[kernel]
 impl<K: RadixKey, const N: usize> RadixKey for [K; N] {
@@ -131,6 +151,9 @@ impl<K: RadixKey, const N: usize> RadixKey for [K; N] {
 
 macro_rules! tuple {
     ($($part:ident $position:tt),*) => {
+        // SAFETY: its bits follow from its value.
+        unsafe impl<$($part: RadixKey),*> DerivedKey for ($($part,)*) {}
+
         #[kernel]
         impl<$($part: RadixKey),*> RadixKey for ($($part,)*) {
             const WIDTH: u32 = 0 $(+ $part::WIDTH)*;
@@ -152,6 +175,9 @@ for_each_tuple!(tuple);
 /// A float key for which `-0.0` ties with `0.0`, as it does in CUB.
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 pub struct TiedZeros<F>(pub F);
+
+// SAFETY: its bits follow from its value.
+unsafe impl<F: Float + RadixKey> DerivedKey for TiedZeros<F> {}
 
 #[kernel]
 impl<F: Float + RadixKey> RadixKey for TiedZeros<F> {

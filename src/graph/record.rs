@@ -31,6 +31,7 @@ pub struct Graph<'a> {
     /// The innermost block that is being recorded, and its number.
     block: RefCell<(Block<'a>, usize)>,
     blocks: Cell<usize>,
+    depth: Cell<usize>,
 }
 
 /// A node of a [`Graph`], for adding edges by hand.
@@ -49,6 +50,7 @@ impl<'a> Graph<'a> {
             bound: RefCell::default(),
             block: RefCell::default(),
             blocks: Cell::new(0),
+            depth: Cell::new(0),
         }
     }
 
@@ -87,11 +89,13 @@ impl<'a> Graph<'a> {
     }
 
     /// A node that runs what `record` records.
+    #[track_caller]
     pub fn child(&self, label: &str, record: impl FnOnce() -> Result<()>) -> Result<Node> {
         self.nest(label.to_owned(), Rounds::Times(1), record)
     }
 
     /// A node that runs what `record` records, `times` times over.
+    #[track_caller]
     pub fn repeat(&self, times: usize, record: impl FnOnce() -> Result<()>) -> Result<Node> {
         self.nest(format!("repeat {times} times"), Rounds::Times(times), record)
     }
@@ -242,18 +246,29 @@ impl<'a> Graph<'a> {
         self.node(self.with_block(|block| block.push(name, action, uses)))
     }
 
+    #[track_caller]
     fn nest(
         &self,
         name: String,
         rounds: Rounds,
         record: impl FnOnce() -> Result<()>,
     ) -> Result<Node> {
+        /// Building, running and dropping a graph all recurse this deep.
+        const MOST_DEPTH: usize = 64;
+
+        if self.depth.get() == MOST_DEPTH {
+            let message =
+                format!("{name:?} would nest children and loops more than {MOST_DEPTH} deep");
+            return Err(Error::new(ErrorKind::TooLarge, message));
+        }
         self.blocks.update(|count| count + 1);
         let outer = (
             self.with_block(mem::take),
             mem::replace(&mut self.block.borrow_mut().1, self.blocks.get()),
         );
+        self.depth.update(|depth| depth + 1);
         let outcome = catch(record).flatten();
+        self.depth.update(|depth| depth - 1);
         let inner = self.with_block(mem::take);
         self.block.replace(outer);
 

@@ -32,7 +32,7 @@ impl NativeKernel {
         }
         // No launch of sokko's own has a key that starts with zero.
         let hash = xxh3_128(format!("{entry}\0{source}").as_bytes());
-        let key = KernelKey::from_slice(&[0, hash as usize, (hash >> 64) as usize]);
+        let key = KernelKey::from(&[0, hash as usize, (hash >> 64) as usize]);
         let source =
             KernelSource { entry: entry.to_owned(), code: source.to_owned(), fast_math: false };
         let kernel = stream.kernel(&key, || Ok(Generated::plain(source)));

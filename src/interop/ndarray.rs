@@ -41,7 +41,8 @@ where
         dimension
     };
     let extents = dimension(layout.extents());
-    if layout.len() == 0 { extents.into() } else { extents.strides(dimension(layout.strides())) }
+    let strides = array::from_fn(|axis| if extents[axis] > 1 { layout.strides()[axis] } else { 1 });
+    if layout.len() == 0 { extents.into() } else { extents.strides(dimension(strides)) }
 }
 
 impl<'a, T: Element, const R: usize> HostRef<'a, T, R>

@@ -4,7 +4,7 @@ use std::{marker::PhantomData, mem};
 
 use super::{
     KernelType, LeafSink, Ty, Value, tree,
-    witness::{Call, Define, Signature},
+    witness::{Call, Define, Signature, Slot},
 };
 use sokko_macros::kernel;
 
@@ -74,6 +74,9 @@ where
 
     fn __kernel_apply(self, _: Input) -> Call<Output, impl Define> {
         // SAFETY: as above.
-        Call::defined(|| unsafe { mem::zeroed::<Describe>() }(Signature::new()))
+        Call::defined(
+            Slot::<Self>::new(),
+            || unsafe { mem::zeroed::<Describe>() }(Signature::new()),
+        )
     }
 }

@@ -24,7 +24,7 @@ macro_rules! operators {
         #[doc = concat!("[`std::", stringify!($module), "::", stringify!($name), "`] that runs on every space.")]
         #[diagnostic::on_unimplemented(
             message = "a kernel cannot use this operator of `{Self}`",
-            note = "mark its impl `#[kernel]`; bound a type parameter by `Number` or a trait of `sokko::ops`"
+            note = "write its impl by hand and mark it `#[kernel]`; bound a type parameter by `Number` or a trait of `sokko::ops`"
         )]
         pub trait $name$(<$right = Self>)?: std::$module::$name$(<$right>)? {
             #[doc(hidden)]

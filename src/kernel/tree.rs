@@ -29,6 +29,8 @@ pub enum Callee {
     Folding(fn() -> Folding),
     Function(fn() -> Function),
     Printer(Printer),
+    /// The host calls another function of that name.
+    Hidden,
 }
 
 /// One `println!`, for the host to run on the arguments that a GPU has stored.

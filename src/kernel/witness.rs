@@ -5,6 +5,7 @@
 //! bounds are what turns code outside the kernel language into a compile error.
 
 use std::{
+    any::type_name,
     marker::PhantomData,
     ops::{Deref, DerefMut},
 };
@@ -38,6 +39,22 @@ pub fn print<T>(values: T, print: impl Fn(T)) {
 
 pub fn compared_with<T: Primitive>(value: T) -> Fact {
     constant(value)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a subscript in a group's loop cannot use an operator of `{Self}`",
+    note = "work the index out in a `let` first"
+)]
+pub trait SubscriptOperand {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Primitive> SubscriptOperand for T {}
+#[diagnostic::do_not_recommend]
+impl SubscriptOperand for &usize {}
+
+#[inline(always)]
+pub fn in_subscript<T: SubscriptOperand>(operand: T) -> T {
+    operand
 }
 
 macro_rules! slots {
@@ -137,6 +154,11 @@ pub struct Call<T, Definition>(PhantomData<(T, Definition)>);
 
 pub trait Define {
     fn callee() -> Callee;
+
+    /// The path of the type that has the twin. That of a free function is the function's own.
+    fn owner() -> &'static str {
+        ""
+    }
 }
 
 pub struct Intrinsic;
@@ -147,9 +169,13 @@ impl Define for Intrinsic {
     }
 }
 
-pub struct Described<F>(F);
+pub struct Described<Owner, F>(Owner, F);
 
-impl<F: Fn() -> Function + Copy> Define for Described<F> {
+impl<Owner, F: Fn() -> Function + Copy> Define for Described<Owner, F> {
+    fn owner() -> &'static str {
+        type_name::<Owner>()
+    }
+
     fn callee() -> Callee {
         const { assert!(size_of::<F>() == 0) };
         // SAFETY: `F` is a closure with no captures, so it has one value and that has no bytes.
@@ -157,8 +183,8 @@ impl<F: Fn() -> Function + Copy> Define for Described<F> {
     }
 }
 
-impl<T, F: Fn() -> Function + Copy> Call<T, Described<F>> {
-    pub fn defined(_describe: F) -> Self {
+impl<T, Owner, F: Fn() -> Function + Copy> Call<T, Described<Owner, F>> {
+    pub fn defined(_owner: Slot<Owner>, _describe: F) -> Self {
         Self(PhantomData)
     }
 }
@@ -179,6 +205,21 @@ impl<T, Definition> CallSlot<T, Definition> {
         Definition: Define,
     {
         fact::<T>(Definition::callee())
+    }
+
+    pub fn result_like(&self, _call: Call<T, Definition>, on_host: T) -> T {
+        on_host
+    }
+
+    /// A plain function can hide one that a glob imports, and leave its twin in sight.
+    pub fn callee_if<Found>(&self, _on_host: &Slot<Found>) -> Fact
+    where
+        T: KernelType,
+        Definition: Define,
+    {
+        let arguments = type_name::<Found>().strip_prefix(Definition::owner());
+        let is_same = arguments.is_some_and(|rest| rest.is_empty() || rest.starts_with('<'));
+        if is_same { self.callee() } else { fact::<T>(Callee::Hidden) }
     }
 }
 
@@ -267,7 +308,10 @@ impl<Left, Right, Output> BinarySlot<Left, Right, Output> {
     }
 }
 
-#[diagnostic::on_unimplemented(message = "a kernel can index arrays and views, but not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can index arrays and views, but not `{Self}`",
+    note = "the item of `accumulate` has `add(index, value)`, and that of `scatter` has `set(index, value)`"
+)]
 pub trait Indexable {}
 
 impl<T, const N: usize> Indexable for [T; N] {}

@@ -4,11 +4,16 @@ mod grid;
 mod message;
 mod request;
 
-use std::{ffi::c_int, fmt, marker::PhantomData};
+use std::{
+    cell::RefCell,
+    ffi::c_int,
+    fmt,
+    rc::{Rc, Weak},
+};
 
 use ::mpi::{
     Threading,
-    environment::Universe,
+    environment::{Universe, threading_support},
     ffi,
     raw::AsRaw,
     topology::{Communicator as _, SimpleCommunicator},
@@ -28,8 +33,12 @@ use crate::{
 pub struct Communicator {
     ranks: SimpleCommunicator,
     /// Dropped after the ranks.
-    _universe: Option<Universe>,
-    _thread: PhantomData<*const ()>,
+    _universe: Option<Rc<Universe>>,
+}
+
+thread_local! {
+    /// If `world` started MPI here. It ends with the last communicator.
+    static UNIVERSE: RefCell<Weak<Universe>> = const { RefCell::new(Weak::new()) };
 }
 
 /// A reducer that MPI has: [`Sum`], [`Product`], [`Min`] or [`Max`].
@@ -77,7 +86,7 @@ macro_rules! paced {
 }
 
 impl Communicator {
-    /// Starts MPI, which ends when this is dropped, and gives all ranks.
+    /// Starts MPI, which ends when the last communicator is dropped, and gives all ranks.
     #[track_caller]
     pub fn world() -> Result<Self> {
         let Some((universe, _)) = ::mpi::initialize_with_threading(Threading::Funneled) else {
@@ -86,17 +95,25 @@ impl Communicator {
                 "MPI was started before; use `Communicator::of`",
             ));
         };
-        let mut world = Self::of(&universe.world())?;
-        world._universe = Some(universe);
-        Ok(world)
+        let universe = Rc::new(universe);
+        UNIVERSE.set(Rc::downgrade(&universe));
+        Self::of(&universe.world())
     }
 
     /// The ranks of one of the `mpi` crate's, which all make this call. Their messages never mix.
+    #[track_caller]
     pub fn of(ranks: &impl ::mpi::topology::Communicator) -> Result<Self> {
+        let mut is_main = 0;
+        // SAFETY: any thread may ask this.
+        check(unsafe { ffi::MPI_Is_thread_main(&mut is_main) })?;
+        if is_main == 0 && threading_support() != Threading::Multiple {
+            let message = "only the thread that started MPI may use it, unless it was started with `Threading::Multiple`";
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
         let ranks = ranks.duplicate();
         // SAFETY: the handle is alive.
         check(unsafe { ffi::MPI_Comm_set_errhandler(ranks.as_raw(), ffi::RSMPI_ERRORS_RETURN) })?;
-        Ok(Self { ranks, _universe: None, _thread: PhantomData })
+        Ok(Self { ranks, _universe: UNIVERSE.with_borrow(Weak::upgrade) })
     }
 
     /// This process's number, from zero.

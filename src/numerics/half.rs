@@ -125,6 +125,9 @@ macro_rules! halves {
                 [] PartialEq for $half = eq(_, _);
             }
 
+            // SAFETY: its bits follow from its value.
+            unsafe impl crate::block::key::DerivedKey for $half {}
+
             #[kernel]
             impl RadixKey for $half {
                 const WIDTH: u32 = 16;

@@ -65,7 +65,7 @@ impl<'a> Launch<'a> {
     /// Where a step along one axis continues another in every view, the index can simply run on
     /// along that other, which makes short lines long. Only a kernel that saw its index could tell.
     fn merge_axes(&mut self) {
-        let mut followed = SmallVec::<[[usize; MAX_RANK]; 8]>::new();
+        let mut followed = SmallVec::<[usize; MAX_RANK], 8>::new();
         for operand in self.operands {
             match operand {
                 Operand::View(view, Mode::Each | Mode::Overwrite) => {

@@ -20,4 +20,4 @@ mod tree;
 
 pub use device::Standing;
 pub use host::{Pace, WORTH_WAKING, Worker, fold_range, moved, processor};
-pub use policy::{LaunchIndex, Policy};
+pub use policy::{LaunchIndex, LibraryPolicy, Policy};

@@ -41,7 +41,7 @@ impl ScratchSpace<'_> {
     }
 }
 
-pub type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
+pub type Operands<'a> = SmallVec<Operand<'a>, 8>;
 
 /// How the indices of a launch contribute to a view. Its functions take so many elements that no one else uses.
 pub struct Contribution {

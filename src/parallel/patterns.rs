@@ -92,7 +92,7 @@ fn refuse_captures<Body>(_: &Body) {
 /// If a GPU can scan those alone, which takes whole words.
 const fn combined_bytes<T: Value, Fold: Reducer<T>>() -> Option<usize> {
     match Fold::COMBINED_BYTES {
-        Some(bytes @ 4..=MOST_SCANNED_BYTES)
+        Some(super::reducers::CombinedBytes(bytes @ 4..=MOST_SCANNED_BYTES))
             if bytes % 4 == 0 && bytes < size_of::<Fold::Output>() =>
         {
             Some(bytes)
@@ -154,7 +154,7 @@ pub fn reduce<const R: usize, P: Policy<R>, A: Argument<R>, T: Value, Fold: Redu
     let fold = |bytes: &[u8]| {
         let partials = bytes.chunks_exact(size_of::<Fold::Output>());
         // SAFETY: each chunk is a value that a kernel stored.
-        let partials: SmallVec<[_; 8]> = partials
+        let partials: SmallVec<_, 8> = partials
             .map(|value| unsafe { value.as_ptr().cast::<Fold::Output>().read_unaligned() })
             .collect();
         catch(|| result.set(host::fold_blocks(reducer, &partials)))

@@ -9,7 +9,7 @@ use crate::{kernel::KernelType, view::MAX_RANK};
     message = "a launch cannot run over `{Self}`",
     note = "use a range of `usize`, an array of such ranges, or an array of extents"
 )]
-pub trait Policy<const R: usize> {
+pub trait Policy<const R: usize>: LibraryPolicy {
     /// What the kernel gets: `usize` for a plain range, `[usize; R]` for an array.
     type Index: LaunchIndex<R> + KernelType;
 
@@ -25,6 +25,13 @@ pub trait Policy<const R: usize> {
     #[doc(hidden)]
     fn axes(self) -> [(usize, usize); R];
 }
+
+/// Seals [`Policy`], whose index and teams must agree.
+pub trait LibraryPolicy {}
+
+impl LibraryPolicy for Range<usize> {}
+impl LibraryPolicy for RangeInclusive<usize> {}
+impl<T, const R: usize> LibraryPolicy for [T; R] {}
 
 pub trait LaunchIndex<const R: usize> {
     fn at(axes: [usize; R]) -> Self;

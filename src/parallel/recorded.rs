@@ -40,7 +40,7 @@ pub struct Recorded {
     space: Space,
     bounds: Bounds,
     pattern: Pattern,
-    bodies: SmallVec<[Body; 2]>,
+    bodies: SmallVec<Body, 2>,
     reduction: Option<KeptReduction>,
     result: Option<Raw<'static>>,
     work: Box<dyn Work>,
@@ -58,7 +58,7 @@ pub struct Use {
     pub slot: usize,
     pub access: Access,
     /// The address, extents and strides of the view, if each index touches only its own element.
-    pub elements: Option<(usize, SmallVec<[usize; 4]>)>,
+    pub elements: Option<(usize, SmallVec<usize, 4>)>,
 }
 
 /// What a graph cannot record, beyond what no space could launch.
@@ -191,13 +191,13 @@ pub fn run_on_host(group: &[Recorded]) -> Result<()> {
     let Executor::Host(threads) = group[0].space.executor() else {
         unreachable!("the caller saw no GPU")
     };
-    let operands: SmallVec<[_; 1]> = group.iter().map(Recorded::operands).collect();
+    let operands: SmallVec<_, 1> = group.iter().map(Recorded::operands).collect();
     let launches = group
         .iter()
         .zip(&operands)
         .map(|(launch, operands)| Launch::new(launch.site, &launch.space, launch.bounds, operands));
-    let launches: SmallVec<[_; 1]> = launches.collect::<Result<_>>()?;
-    let members: SmallVec<[_; 1]> = (group.iter().zip(&launches))
+    let launches: SmallVec<_, 1> = launches.collect::<Result<_>>()?;
+    let members: SmallVec<_, 1> = (group.iter().zip(&launches))
         .map(|(recorded, launch)| {
             let plan = host::Plan::new(launch, threads, recorded.pattern == Pattern::Reduce);
             (plan.paced_by(&recorded.pace), &*recorded.work)

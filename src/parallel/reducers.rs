@@ -27,7 +27,7 @@ pub trait Reducer<T: Value> {
 
     /// How many of the output's first bytes are combined, if the rest is just that of the last value.
     #[doc(hidden)]
-    const COMBINED_BYTES: Option<usize> = None;
+    const COMBINED_BYTES: Option<CombinedBytes> = None;
 
     /// The result for no values.
     fn identity(&self) -> Self::Output;
@@ -241,3 +241,6 @@ macro_rules! tuple {
 }
 
 for_each_tuple!(tuple);
+
+/// Unsafe code relies on it, so only the library can make one.
+pub struct CombinedBytes(pub(crate) usize);

@@ -3,7 +3,7 @@
 use std::{ffi::CString, sync::Arc};
 
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Equal keys mean equal source.
-pub type KernelKey = SmallVec<[usize; 24]>;
+pub type KernelKey = SmallVec<usize, 24>;
 
 /// A kernel's source, and what the host needs to explain its faults.
 pub struct Generated {
@@ -76,6 +76,7 @@ pub struct Device {
     device_pool: Arc<Pool>,
     pinned_pool: Arc<Pool>,
     kernels: RwLock<Kernels>,
+    rehearsed: Mutex<FxHashSet<u64>>,
 }
 
 impl Device {
@@ -102,6 +103,7 @@ impl Device {
             device_pool,
             pinned_pool,
             kernels: RwLock::default(),
+            rehearsed: Mutex::default(),
         });
         open.push(device.clone());
         Ok(device)
@@ -135,6 +137,14 @@ impl Device {
         [&self.device_pool, &self.pinned_pool, &self.device_pool]
             .into_iter()
             .try_for_each(|pool| pool.release())
+    }
+
+    pub(super) fn is_new(&self, situation: u64) -> bool {
+        self.rehearsed.lock().insert(situation)
+    }
+
+    pub fn has_loaded(&self, key: &KernelKey) -> bool {
+        self.kernels.read().by_key.contains_key(key)
     }
 
     /// `kernel` has the stage in its upper half.

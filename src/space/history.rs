@@ -47,7 +47,7 @@ impl Use {
 }
 
 #[derive(Default)]
-pub struct History(Mutex<SmallVec<[Use; 1]>>);
+pub struct History(Mutex<SmallVec<Use, 1>>);
 
 impl History {
     /// Adds the tasks of other streams that must finish first, each with that stream's last write.
@@ -76,7 +76,7 @@ impl History {
         let mut uses = self.0.lock();
         let mut finished = Vec::new();
         let position = uses.iter().position(|used| used.stream.is(stream)).unwrap_or_else(|| {
-            finished.extend(uses.drain_filter(|used| used.stream.is_past(used.last)));
+            finished.extend(uses.extract_if(.., |used| used.stream.is_past(used.last)));
             uses.push(Use { stream: stream.clone(), last: 0, last_write: 0, event: None });
             uses.len() - 1
         });

@@ -18,6 +18,7 @@ mod native_graph;
 mod pool;
 mod printout;
 mod recording;
+mod rehearsal;
 mod select;
 mod source;
 mod spares;
@@ -55,6 +56,7 @@ pub struct Space {
     executor: Executor,
     observer: Option<Arc<Observer>>,
     recording: Option<Arc<Recording>>,
+    rehearsal: Option<Arc<rehearsal::Rehearsal>>,
 }
 
 #[derive(Clone)]
@@ -71,7 +73,7 @@ impl Executor {
 
 impl Space {
     fn new(executor: Executor) -> Self {
-        Self { executor, observer: Observer::from_environment(), recording: None }
+        Self { executor, observer: Observer::from_environment(), recording: None, rehearsal: None }
     }
 
     /// The calling thread.

@@ -3,7 +3,7 @@
 use super::{Group, Team};
 use crate::{
     kernel::KernelType,
-    parallel::{LaunchIndex, Policy},
+    parallel::{LaunchIndex, LibraryPolicy, Policy},
 };
 
 const MOST_THREADS: usize = 1024;
@@ -25,6 +25,8 @@ impl<League> Teams<League> {
     }
 }
 
+impl<League, const THREADS: usize> LibraryPolicy for Teams<League, THREADS> {}
+
 impl<const R: usize, League: Policy<R>, const THREADS: usize> Policy<R> for Teams<League, THREADS> {
     type Index = (Team<THREADS>, League::Index);
 
@@ -45,6 +47,8 @@ pub fn gpu_teams<const THREADS: usize, const RESIDENT: usize>(
 ) -> GpuTeams<THREADS, RESIDENT> {
     GpuTeams(count)
 }
+
+impl<const THREADS: usize, const RESIDENT: usize> LibraryPolicy for GpuTeams<THREADS, RESIDENT> {}
 
 impl<const THREADS: usize, const RESIDENT: usize> Policy<1> for GpuTeams<THREADS, RESIDENT> {
     type Index = (Team<THREADS>, usize);

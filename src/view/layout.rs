@@ -17,7 +17,10 @@ pub struct Layout<const R: usize> {
 }
 
 /// An index into `R` axes: `[usize; R]`, or a plain `usize` for one axis.
-#[diagnostic::on_unimplemented(message = "`{Self}` is no index into {R} axes; use `[usize; {R}]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no index into {R} axes; use `[usize; {R}]`",
+    note = "cast other integers with `as usize`"
+)]
 pub trait Subscript<const R: usize>: sealed::Sealed<R> {}
 
 mod sealed {

@@ -35,4 +35,12 @@ fn main() {
     });
     let _ = parallel_for!(space, 0..1, |i, extra| {});
     let _ = parallel_reduce!(space, 0..1, |i| i);
+    let label = "label";
+    let _ = parallel_for!(label, space, 0..1, |_| {});
 }
+
+macro_rules! negated {
+    ([] $($signs:tt)*) => { #[kernel] fn deep(x: bool) -> bool { $($signs)* x } };
+    ([$_:tt $($rest:tt)*] $($signs:tt)*) => { negated!([$($rest)*] $($signs)* $($signs)*); };
+}
+negated!([1 2 3 4 5 6 7] !);

@@ -201,3 +201,21 @@ fn a_failing_kernel_ends_its_loop() -> Result<()> {
     assert_eq!(failure(&mut graph.build()?, &space).message(), "kernel \"count\": diverged");
     Ok(())
 }
+
+#[test]
+fn children_nest_64_deep_and_no_deeper() -> Result<()> {
+    fn nest(graph: &Graph<'_>, depth: usize, x: &mut View<u8, 1>) -> Result<()> {
+        match depth {
+            0 => parallel_for!(graph, 0..1, each(x), |_, x| *x += 1),
+            _ => graph.child("level", || nest(graph, depth - 1, x)).map(drop),
+        }
+    }
+    let graph = Graph::new(&space());
+    let mut x = graph.buffer("x", [1])?;
+    assert_refused(nest(&graph, usize::MAX, &mut x), ErrorKind::TooLarge, "64 deep");
+    nest(&graph, 64, &mut x)?;
+    let mut graph = graph.build()?;
+    graph.run()?;
+    assert_eq!(graph.view(&x)?.to_vec()?, [1]);
+    Ok(())
+}

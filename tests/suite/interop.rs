@@ -180,3 +180,10 @@ fn cudarc_uses_views_on_any_of_its_streams() -> Result<()> {
     assert_eq!(stream.clone_dtoh(&stream.clone_htod(&[7_u8]).unwrap()).unwrap(), [7]);
     Ok(())
 }
+
+#[test]
+fn the_stride_of_an_axis_with_one_index_does_not_reach_ndarray() {
+    let layout = Layout::strided([1, 4], [usize::MAX, 1]);
+    let row = HostRef::over("row", &[1, 2, 3, 4], layout).unwrap();
+    assert_eq!(row.as_ndarray().sum(), 10);
+}

@@ -340,3 +340,14 @@ fn names_that_cpp_reserves_or_cannot_spell() {
         View { class: int as u8 + context, größe: λ + __x, r#type: r#fn + t1 }
     });
 }
+
+#[test]
+fn nests_almost_to_the_limit() {
+    macro_rules! doubled {
+        ([] $($terms:tt)*) => { #[kernel] fn sum(x: usize) -> usize { x $($terms)* } };
+        ([$_:tt $($rest:tt)*] $($terms:tt)*) => { doubled!([$($rest)*] $($terms)* $($terms)*); };
+    }
+    // 15 terms, doubled three times.
+    doubled!([. . .] + 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9 + 10 + 11 + 12 + 13 + 14 + 15);
+    agrees_with_rust!(3, |i| sum(i));
+}

@@ -22,6 +22,7 @@ mod scale;
 mod scan;
 mod source;
 mod spaces;
+mod stress;
 mod teams;
 mod tile_sort;
 mod tiles;

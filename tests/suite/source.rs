@@ -82,3 +82,24 @@ fn what_no_gpu_can_run_is_refused() {
     assert_eq!((recursive.kind(), oversized.kind()), (ErrorKind::Compile, ErrorKind::TooLarge));
     insta::assert_snapshot!(format!("{}\n{}", recursive.message(), oversized.message()));
 }
+
+mod library {
+    #[sokko::kernel]
+    pub fn twice(n: usize) -> usize {
+        2 * n
+    }
+}
+
+#[test]
+fn a_plain_function_that_hides_a_kernel_function_is_refused() {
+    use library::*;
+
+    fn twice(n: usize) -> usize {
+        3 * n
+    }
+
+    let space = space().with_source_hook(|_| {});
+    let error = parallel_reduce!(space, 0..4, Sum, |i| twice(i)).unwrap_err();
+    assert!(error.kind() == ErrorKind::Compile && error.message().contains("hides"), "{error}");
+    assert_eq!(parallel_reduce!(space, 0..4, Sum, |i| library::twice(i)).unwrap(), 12);
+}

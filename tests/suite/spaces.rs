@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::MetadataExt,
     path::Path,
     sync::Arc,
     thread,
@@ -139,9 +140,13 @@ fn a_steady_state_allocates_nothing_and_a_warm_cache_compiles_nothing() {
     assert!(compiles(kernels));
     assert!(compiles(0));
 
-    for file in fs::read_dir(cache.path()).unwrap().map(|entry| entry.unwrap().path()) {
-        let contents = fs::read(&file).unwrap();
-        fs::write(file, &contents[..contents.len() / 2]).unwrap();
+    // One file is cut off, one has a wrong bit, and one is empty.
+    for (number, file) in fs::read_dir(cache.path()).unwrap().flatten().enumerate() {
+        assert_eq!(file.metadata().unwrap().mode() & 0o077, 0);
+        let mut contents = fs::read(file.path()).unwrap();
+        let middle = contents.len() / 2;
+        contents[middle] ^= u8::from(number == 1);
+        fs::write(file.path(), &contents[..[middle, contents.len(), 0][number]]).unwrap();
     }
     assert!(compiles(kernels));
 }
@@ -163,5 +168,8 @@ fn the_cache_drops_what_was_used_least_recently_and_survives_a_crowd() {
 
     assert_eq!(names.map(|name| cache.path().join(name).exists()), [true, false, true]);
     assert!(run(cache.path()).contains("compiled 0."));
-    assert!(run(&cache.path().join("not ours/no folder")).contains("compiled 3."));
+    // No one can make the first folder, or write to the second.
+    for folder in [&cache.path().join("not ours/no folder"), Path::new("/proc/self")] {
+        assert!(run(folder).contains("compiled 3."));
+    }
 }

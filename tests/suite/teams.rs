@@ -263,3 +263,24 @@ fn a_team_leaves_together_when_one_member_fails() {
         ErrorKind::TooLarge
     );
 }
+
+#[test]
+fn a_read_beside_the_closure_is_checked_though_the_loop_is_empty() {
+    let space = space();
+    let (x, past, none) = (tabulated(&space, "x", [4], |_| 1_u64), 6, 0);
+    let outcome = parallel_reduce!(space, teams(0..1), Sum, |(team, _)| {
+        let mut seen = 0;
+        let total = team.reduce(
+            0..none,
+            {
+                if past > 0 {
+                    seen = x[past];
+                }
+                Sum
+            },
+            |_| 1_u64,
+        );
+        seen + total
+    });
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::OutOfBounds);
+}

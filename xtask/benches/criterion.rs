@@ -15,6 +15,7 @@ fn rows(criterion: &mut Criterion) {
             let workload = workload.get_or_insert_with(|| (row.workload)(&space).unwrap());
             bencher.iter_custom(|runs| {
                 (0..runs).map(|_| once(&mut **workload).unwrap()).sum::<Duration>()
+                    / workload.operations()
             });
         });
     }

@@ -244,9 +244,10 @@ int main(int count, char** arguments) {
       {"dual-patch", dual<100>},
       {"team-matvec", team_matvec},
       {"team-matmul", team_matmul}};
-  if (count != 2) return 2;
-  const std::string id = arguments[1];
-  if (id == "version")
-    print_version("Kokkos", KOKKOS_VERSION_MAJOR, KOKKOS_VERSION_MINOR, KOKKOS_VERSION_PATCH);
-  if (rows.count(id)) std::printf("%f\n", rows.at(id)());
+  for (const std::string& id : std::vector<std::string>(arguments + 1, arguments + count)) {
+    if (id == "version")
+      print_version("Kokkos", KOKKOS_VERSION_MAJOR, KOKKOS_VERSION_MINOR, KOKKOS_VERSION_PATCH);
+    if (rows.count(id)) std::printf("%f\n", rows.at(id)());
+    time_wide(id);
+  }
 }

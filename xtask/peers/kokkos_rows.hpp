@@ -2,6 +2,7 @@
 #pragma once
 #include <Kokkos_Core.hpp>
 #include <cmath>
+#include <string>
 
 #include "timing.hpp"
 
@@ -29,3 +30,4 @@ double hash_insert();
 double hash_find();
 double scatter_add(Index cells);
 double random_numbers(bool is_normal);
+void time_wide(const std::string& id);

@@ -10,13 +10,15 @@ use xshell::{Shell, cmd};
 
 use crate::cargo;
 
+pub const CUBECL: &str = "xtask/peers/cubecl/Cargo.toml";
+
 pub fn run(shell: &Shell, filter: &str, json: Option<&Path>) -> Result<()> {
     let peers = build_peers(shell)?;
     let json =
         json.map(path::absolute).transpose()?.into_iter().flat_map(|file| ["--json".into(), file]);
     Ok(cmd!(
         shell,
-        "cargo run --quiet --release --package sokko-bench -- --peers {peers} {json...} {filter}"
+        "cargo run --quiet --release --package sokko-bench -- --peers {peers} --checkout . {json...} {filter}"
     )
     .quiet()
     .run()?)
@@ -47,6 +49,12 @@ pub fn build_peers(shell: &Shell) -> Result<PathBuf> {
             .quiet()
             .ignore_stdout()
             .run()?;
+    }
+    if has_nvcc {
+        let build = folder.join("cubecl");
+        cmd!(shell, "cargo build --quiet --release --manifest-path {CUBECL} --target-dir {build}")
+            .run()?;
+        cmd!(shell, "strip -o {programs}/cubecl-cuda {build}/release/cubecl-cuda").quiet().run()?;
     }
     Ok(programs)
 }

@@ -31,11 +31,11 @@ fn from_pypi(shell: &Shell, package: &str, version: &str) -> Result<PathBuf> {
 
 /// The folder that holds libnvrtc.
 pub fn nvrtc(shell: &Shell) -> Result<PathBuf> {
-    Ok(from_pypi(shell, "nvidia-cuda-nvrtc", "13.0")?.join("nvidia/cu13/lib"))
+    Ok(from_pypi(shell, "nvidia-cuda-nvrtc", "13.5")?.join("nvidia/cu13/lib"))
 }
 
 pub fn clang_format(shell: &Shell) -> Result<PathBuf> {
-    Ok(from_pypi(shell, "clang-format", "20.1")?.join("clang_format/data/bin/clang-format"))
+    Ok(from_pypi(shell, "clang-format", "23.1")?.join("clang_format/data/bin/clang-format"))
 }
 
 fn from_conda_forge(shell: &Shell, package: &str, version: &str) -> Result<PathBuf> {

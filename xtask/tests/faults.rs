@@ -257,7 +257,7 @@ fn fix_rewrites_signatures_outputs_and_what_differs_from_its_source() {
     project.replace("book/src/sound.md", "Kokkos 3.00", "Kokkos 9.00");
     let report = project.xtask("verify");
     assert_reports(&report, "README.md:1: ", "differs from its source, `snippet sound/1`");
-    assert_reports(&report, "README.md:16: ", "differs from its source, `headlines run`");
+    assert_reports(&report, "README.md:14: ", "differs from its source, `headlines run`");
 
     assert!(project.xtask("verify --fix").0);
     assert_eq!(project.shell.read_file("book/src/sound.md").unwrap(), SOUND_PAGE);

@@ -22,7 +22,7 @@ pub fn argsort<'o, 'k, K: Element + RadixKey>(
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
     let (indices, keys) = (indices.into(), keys.into());
-    for_caller(|| {
+    for_caller("argsort", || {
         let request = Request::of::<K>(order)?;
         fits(space, &indices, keys.len())?;
         with_indices::<false, _>(
@@ -43,7 +43,7 @@ pub fn sort_by_key<'i, T: Element, K: Element + RadixKey>(
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
     let items = items.into();
-    for_caller(|| {
+    for_caller("sort_by_key", || {
         let mut keys = new_view(space, "keys", items.extents())?;
         map(space, &mut keys, &items, key_of)?;
         sort_pairs(space, &mut keys, items, order)
@@ -75,7 +75,7 @@ pub fn top_k<'o, 'k, K: Element + RadixKey>(
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
     let (first, keys) = (first.into(), keys.into());
-    for_caller(|| {
+    for_caller("top_k", || {
         let (mut keys, request) = front_of(space, keys, first.len(), order)?;
         alone::<false, _>(space, keys.view_mut(), request)?;
         copy(space, first, 0..request.wanted, keys.view(), 0)
@@ -91,7 +91,7 @@ pub fn arg_top_k<'o, 'k, K: Element + RadixKey>(
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
     let (first, keys) = (first.into(), keys.into());
-    for_caller(|| {
+    for_caller("arg_top_k", || {
         let (mut keys, request) = front_of(space, keys, first.len(), order)?;
         let mut indices = new_view(space, "indices", keys.extents())?;
         with_indices::<false, _>(space, keys.view_mut(), indices.view_mut(), request)?;
@@ -109,7 +109,7 @@ pub fn bin_sort<'n, 'o, 'i, T: Element>(
     bin_of: impl Function<T, u32>,
 ) -> Result<()> {
     let (indices, offsets, items) = (indices.into(), offsets.into(), items.into());
-    for_caller(|| {
+    for_caller("bin_sort", || {
         fits(space, &indices, items.len())
             .and_then(|()| fits(space, &offsets, offsets.len().max(1)))?;
         // Items with no bin go in one more.

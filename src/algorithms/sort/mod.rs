@@ -7,7 +7,7 @@ mod host;
 mod lines;
 mod spread;
 
-use std::ops::Range;
+use std::{any::TypeId, ops::Range};
 
 pub use self::derived::{arg_top_k, argsort, bin_sort, sort_by_key, top_k};
 use super::{
@@ -88,7 +88,7 @@ pub fn sort<'k, K: Element + RadixKey>(
     keys: impl Into<ViewMut<'k, K, 1>>,
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
-    for_caller(|| alone::<false, _>(space, keys.into(), Request::of::<K>(order)?))
+    for_caller("sort", || alone::<false, _>(space, keys.into(), Request::of::<K>(order)?))
 }
 
 /// Sorts the keys, and moves each value with its key.
@@ -99,7 +99,7 @@ pub fn sort_pairs<'k, 'v, K: Element + RadixKey, V: Element>(
     values: impl Into<ViewMut<'v, V, 1>>,
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
-    for_caller(|| {
+    for_caller("sort_pairs", || {
         with_values::<false, _, _>(space, keys.into(), values.into(), Request::of::<K>(order)?)
     })
 }
@@ -112,7 +112,7 @@ pub fn sort_segments<'k, K: Element + RadixKey>(
     segments: &Segments,
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
-    for_caller(|| {
+    for_caller("sort_segments", || {
         alone::<true, _>(
             space,
             keys.into(),
@@ -130,7 +130,7 @@ pub fn sort_segment_pairs<'k, 'v, K: Element + RadixKey, V: Element>(
     segments: &Segments,
     order: impl Into<RadixOrder>,
 ) -> Result<()> {
-    for_caller(|| {
+    for_caller("sort_segment_pairs", || {
         let request = Request { segments: Some(segments), ..Request::of::<K>(order)? };
         with_values::<true, _, _>(space, keys.into(), values.into(), request)
     })
@@ -205,9 +205,17 @@ fn carry<const HAS_VALUES: bool, const HAS_SEGMENTS: bool, K: Element + RadixKey
     if keys.len() < 2 || request.bits.start == request.bits.end {
         return Ok(());
     }
-    let home = Columns { keys, values };
+    let mut home = Columns { keys, values };
     if space.wants_gpu_kernels() {
-        device::sort::<HAS_VALUES, HAS_SEGMENTS, _, _>(space, home, offsets.view(), &request)
+        let kind = (TypeId::of::<(K, V)>(), HAS_VALUES, HAS_SEGMENTS, request.bits.are_whole);
+        space.rehearsed((kind, home.keys.len().ilog2()), &mut |space| {
+            device::sort::<HAS_VALUES, HAS_SEGMENTS, _, _>(
+                space,
+                home.reborrow(),
+                offsets.view(),
+                &request,
+            )
+        })
     } else {
         host::sort::<HAS_VALUES, _, _>(space, home, offsets.view(), &request)
     }

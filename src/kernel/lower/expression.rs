@@ -53,6 +53,8 @@ impl Lowering<'_> {
             Expr::Call { name, fact, arguments, line } => match facts[*fact].callee {
                 Callee::Function(describe) => self.call(describe, arguments),
                 Callee::Printer(printer) => self.print(printer, &arguments[0], *line),
+                Callee::Hidden => self
+                    .unsupported(&format!("this `{name}`, which hides the `#[kernel]` function")),
                 Callee::Intrinsic | Callee::Folding(_) => {
                     self.method(name, &facts[*fact], arguments, *line)
                 }

@@ -22,8 +22,17 @@ pub fn value(item: &DeriveInput) -> Result<TokenStream> {
         }
     });
     let members = fields.members();
+    let (plain_parameters, _, plain_clause) = item.generics.split_for_impl();
 
     Ok(quote! {
+        // `deref` is host code that a kernel would call unseen, and whose answer could change.
+        const _: () = {
+            #[allow(dead_code)]
+            trait AKernelsTypeCannotHaveDeref {}
+            impl<T: ::core::ops::Deref> AKernelsTypeCannotHaveDeref for T {}
+            impl #plain_parameters AKernelsTypeCannotHaveDeref for #name #arguments #plain_clause {}
+        };
+
         #[automatically_derived]
         unsafe impl #parameters ::sokko::__private::KernelType for #name #arguments #clause {
             fn ty() -> ::sokko::__private::Ty {
@@ -93,6 +102,9 @@ pub fn radix_key(item: &DeriveInput) -> Result<TokenStream> {
         quote!(::sokko::__private::field_bits(self.#member, const { 0 #(+ <#later as #key>::WIDTH)* }, start))
     });
     Ok(quote! {
+        #[automatically_derived]
+        unsafe impl #parameters ::sokko::__private::DerivedKey for #name #arguments #clause {}
+
         #[::sokko::kernel]
         #[automatically_derived]
         impl #parameters #key for #name #arguments #clause {

@@ -203,7 +203,7 @@ impl ToTokens for Twin {
         let Self { signature, check, .. } = self;
         tokens.extend(match &self.describe {
             Some(describe) => {
-                quote!(#signature { #check ::sokko::__private::Call::defined(|| #describe) })
+                quote!(#signature { #check ::sokko::__private::Call::defined(::sokko::__private::Slot::<Self>::new(), || #describe) })
             }
             None => quote!(#signature;),
         });

@@ -162,7 +162,7 @@ pub fn expand(pattern: Pattern, input: TokenStream) -> Result<TokenStream> {
             { let #token = #site; unsafe { ::sokko::__private::Trusted::new(#token) } },
             &(#space),
             #range,
-            #arguments,
+            ::sokko::__private::anchored(&::sokko::__private::anchor(), #arguments),
             #(#reduction,)*
             #(#bodies,)*
         )
@@ -196,9 +196,15 @@ fn check_arity(
         return Ok(());
     }
     let prefix = if takes_prefix { ", then the prefix" } else { "" };
+    // A label in a variable is taken for the space, so the range is taken for a mode.
+    let label = if closure.inputs.len() + 1 == expected {
+        "; a label must be a string literal"
+    } else {
+        ""
+    };
     let message = format!(
         "this kernel takes {expected} parameter(s): the index, then one for each of the {modes} \
-         access mode(s){prefix}"
+         access mode(s){prefix}{label}"
     );
     Err(Error::new(closure.inputs_begin.span, message))
 }

@@ -53,7 +53,8 @@ unsafe impl<'v, const R: usize, T: AtomicNumber, const K: usize> Argument<R>
 
 /// An integer or float of 32 or 64 bits.
 #[diagnostic::on_unimplemented(
-    message = "atomics and sums need a number of 32 or 64 bits, not `{Self}`"
+    message = "`atomic` and `accumulate` need an integer or float of 32 or 64 bits, not `{Self}`",
+    note = "give each field a view of its own, or make the fields a last axis, as in `View<f64, 2>` of `[n, 3]`"
 )]
 pub trait AtomicNumber: Number + sealed::Sealed {}
 

@@ -16,7 +16,7 @@ use crate::{
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot capture `{Self}`",
     note = "it captures views, and values: numbers, arrays, tuples and structs that derive `Value` or `Element`",
-    note = "for a `Vec` or slice make a `View` or a `HostRef`; for a `DualView` call `view_device()` first"
+    note = "for a `Vec` or slice make a `View` or a `HostRef`; for a `DualView` call `view_device()` first, and for `Segments` `offsets()`"
 )]
 pub trait Capture<'a, How> {
     type Captured;

@@ -4,6 +4,7 @@
 //! rules out data races.
 
 mod accumulate;
+mod anchor;
 mod assembly;
 mod atomic;
 mod capture;
@@ -19,6 +20,7 @@ pub use accumulate::{
     Accumulate, AccumulateMax, AccumulateMin, Accumulator, Maximiser, Minimiser, accumulate,
     accumulate_max, accumulate_min,
 };
+pub use anchor::{anchor, anchored};
 pub use assembly::{Assemble, Assembly};
 pub(crate) use assembly::{assembled, nested};
 pub use atomic::{Atomic, AtomicNumber, Atomically, atomic};

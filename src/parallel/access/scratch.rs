@@ -14,14 +14,14 @@ use crate::{
 };
 
 /// The mode of [`scratch`] and [`large_scratch`].
-pub struct Scratch<T, const R: usize> {
+pub struct Scratch<'a, T, const R: usize> {
     layout: Layout<R>,
     may_be_shared: bool,
-    elements: PhantomData<T>,
+    elements: PhantomData<&'a mut T>,
 }
 
 /// Gives each team an array of zeros, in a GPU's shared memory if there is room.
-pub fn scratch<T: Element, const R: usize>(extents: [usize; R]) -> Scratch<T, R> {
+pub fn scratch<'a, T: Element, const R: usize>(extents: [usize; R]) -> Scratch<'a, T, R> {
     const {
         assert!(
             size_of::<T>() > 0 && align_of::<T>() <= ScratchSpace::ALIGNMENT,
@@ -32,14 +32,14 @@ pub fn scratch<T: Element, const R: usize>(extents: [usize; R]) -> Scratch<T, R>
 }
 
 /// Like [`scratch`], but always in a GPU's main memory, which leaves room for more teams at once.
-pub fn large_scratch<T: Element, const R: usize>(extents: [usize; R]) -> Scratch<T, R> {
+pub fn large_scratch<'a, T: Element, const R: usize>(extents: [usize; R]) -> Scratch<'a, T, R> {
     Scratch { may_be_shared: false, ..scratch(extents) }
 }
 
 // SAFETY: each worker has a buffer of its own, and runs one index at a time.
-unsafe impl<const R: usize, T: Element, const K: usize> Argument<R> for Scratch<T, K> {
-    type Item = Writer<'static, T, K>;
-    type Cursor = Cells<'static, T, K>;
+unsafe impl<'v, const R: usize, T: Element, const K: usize> Argument<R> for Scratch<'v, T, K> {
+    type Item = Writer<'v, T, K>;
+    type Cursor = Cells<'v, T, K>;
 
     fn declare<'a>(&'a self, operands: &mut Operands<'a>) {
         let Self { layout, may_be_shared, .. } = self;

@@ -103,11 +103,15 @@ impl Segments {
             return Err(Error::unplaced(ErrorKind::Shape, message));
         }
         self.offsets.origin().check_residence(space.memory(), space)?;
+        let skipped =
+            (self.offsets.raw().data.addr() - offsets.address().addr()) / size_of::<usize>();
         let allocation = match space.recording() {
             Some(_) => space.handle(label, offsets.address(), false, Some(offsets))?,
             None => offsets,
         };
-        Ok(View::owning(allocation, self.offsets.layout()))
+        let layout = self.offsets.layout();
+        // SAFETY: these are the offsets, which may be a subview of their allocation.
+        Ok(unsafe { View::owning(allocation, layout).reshape(skipped, layout) })
     }
 }
 

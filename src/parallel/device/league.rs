@@ -35,7 +35,7 @@ pub struct League {
     /// Whether a block runs several teams. The loop for that costs a kernel with tiles registers.
     pub has_rounds: bool,
     /// For each operand that is scratch.
-    pub places: SmallVec<[Option<Place>; 8]>,
+    pub places: SmallVec<Option<Place>, 8>,
     /// For each block.
     pub shared_bytes: usize,
     pub large_bytes: usize,

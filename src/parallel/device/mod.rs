@@ -149,6 +149,12 @@ pub fn run(
     if plan.is_idle() {
         return Ok(());
     }
+    if let Some(rehearsal) = launch.space.rehearsal() {
+        if !stream.device().has_loaded(&plan.key()) {
+            rehearsal.note(plan.key(), generate(&plan)?);
+        }
+        return Ok(());
+    }
 
     let mailbox = enqueue(&plan, stream, target, accept).map_err(|error| launch.blame(error))?;
     match (mailbox, target) {
@@ -172,7 +178,7 @@ fn enqueue<'a>(
 
     let views = plan.launch.operands.iter().flat_map(Operand::views);
     let views = views.chain(target.view().map(|view| (view, Access::Write)));
-    let mut touches: SmallVec<[Touch<'_>; 8]> =
+    let mut touches: SmallVec<Touch<'_>, 8> =
         views.filter_map(|(view, access)| view.origin.touch(access)).collect();
     touches.extend(prepared.touches());
 

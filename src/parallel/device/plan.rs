@@ -40,7 +40,7 @@ pub struct Plan<'a> {
     pub skeleton: Skeleton,
     pub blocks: usize,
     /// For each operand, the elements of shared memory that a block accumulates it in, or zero.
-    pub bins: SmallVec<[usize; 8]>,
+    pub bins: SmallVec<usize, 8>,
 }
 
 impl<'a> Plan<'a> {

@@ -86,6 +86,8 @@ pub fn scan<A: Argument<1>, T: Value, Fold: Reducer<T>>(
     const FEWEST_CHUNKS: usize = 64;
     const SHORTEST_CHUNK: usize = 64;
 
+    const { assert!(2 * size_of::<Fold::Output>() <= BUFFER_BYTES) };
+
     // The length depends on the range alone, so floats give the same bits on any number of threads.
     let (count, fitting) = (plan.launch.count, BUFFER_BYTES / size_of::<Fold::Output>() - 1);
     let longest = if fitting > STRIP { fitting / STRIP * STRIP } else { fitting };

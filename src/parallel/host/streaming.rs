@@ -94,7 +94,7 @@ impl Streams {
         for (number, (output, staged)) in self.outputs.iter().enumerate() {
             let (to, bytes) = (output.at(first), length * output.element_bytes);
             let inputs = self.inputs.iter().filter(|_| number == 0);
-            let mut ahead: SmallVec<[_; 4]> = inputs
+            let mut ahead: SmallVec<_, 4> = inputs
                 .map(|input| {
                     (input.at(first), CACHE_LINE * input.element_bytes / output.element_bytes)
                 })

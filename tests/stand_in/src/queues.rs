@@ -13,7 +13,7 @@ use crate::{
 };
 
 const RUBBISH: u8 = 0xa5;
-const CAPACITY: usize = 8 << 30;
+const CAPACITY: usize = 4 << 30;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Memory {
@@ -78,8 +78,9 @@ impl Device {
     }
 
     pub fn allocate(&mut self, memory: Memory, bytes: usize) -> Option<*mut u8> {
-        let layout =
-            Layout::from_size_align(bytes.max(1), 256).ok().filter(|_| bytes <= CAPACITY)?;
+        let taken: usize = self.allocations.values().map(|(layout, _)| layout.size()).sum();
+        let layout = Layout::from_size_align(bytes.max(1), 256).ok();
+        let layout = layout.filter(|layout| layout.size() <= CAPACITY - taken)?;
         let address = ptr::NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr();
         unsafe { address.write_bytes(RUBBISH, bytes) };
         self.allocations.insert(address as usize, (layout, memory));

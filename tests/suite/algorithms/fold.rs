@@ -171,3 +171,21 @@ fn many_long_segments() -> Result<()> {
     assert_eq!(totals.to_vec()?, Vec::from_iter(sums));
     Ok(())
 }
+
+#[test]
+fn segments_may_be_a_subview_that_owns_its_memory() -> Result<()> {
+    let space = space();
+    let offsets = View::from_slice(&space, "offsets", &[4, 8, 0, 9, 3, 9, 4])?;
+    let segments = Segments::new(offsets.into_subview(step(2.., 2))?)?;
+    let mut items = View::from_slice(&space, "items", &[4_u32, 3, 2, 1, 40, 30, 20, 10])?;
+    sort_segments(&space, items.subview_mut(..4)?, &segments, Ascending)?;
+    assert_eq!(items.to_vec()?, [2, 3, 4, 1, 40, 30, 20, 10]);
+
+    let graph = Graph::new(&space);
+    let (items, mut totals) = (graph.bind(items)?, graph.buffer("totals", [2])?);
+    reduce_segments(&graph, &mut totals, &items, &segments, Sum)?;
+    let mut graph = graph.build()?;
+    graph.run()?;
+    assert_eq!(graph.view(&totals)?.to_vec()?, [9, 1]);
+    Ok(())
+}

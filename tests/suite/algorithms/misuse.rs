@@ -58,6 +58,9 @@ fn a_key_or_a_comparison_that_fails_is_an_error_and_harms_nothing_else() -> Resu
     #[derive(Clone, Copy, Element)]
     struct Picky(u32);
 
+    // SAFETY: its bits follow from its value.
+    unsafe impl sokko::__private::DerivedKey for Picky {}
+
     #[kernel]
     impl sokko::__private::RadixKey for Picky {
         const WIDTH: u32 = 32;

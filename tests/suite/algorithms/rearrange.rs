@@ -64,7 +64,7 @@ fn items_move() -> Result<()> {
         let (indices, mut out) = (view(space, &order), room(space, length));
         gather(space, &mut out, &view(space, numbers), &indices)?;
         assert_eq!(out.to_vec()?, Vec::from_iter(order.iter().map(|index| numbers[*index])));
-        algorithms::scatter(space, &mut items, &out, &indices)?;
+        algorithms::scatter_to(space, &mut items, &out, &indices)?;
         assert_eq!(items.to_vec()?, numbers);
         Ok(())
     })

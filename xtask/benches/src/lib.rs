@@ -6,8 +6,11 @@ mod case;
 mod collectives;
 mod containers;
 mod graphs;
+mod median;
 pub mod survey;
 pub mod timing;
+pub mod waits;
+mod wide;
 mod workloads;
 
 use sokko::Space;
@@ -120,8 +123,15 @@ pub const ROWS: &[Row] = &[
     cub("warp-merge-sort", collectives::warp_merge_sort, AS_FAST),
 ];
 
-/// The id of a row that is the worst of its members, on a GPU. None should be slower than CUB's.
-pub type Survey = (&'static str, fn() -> Vec<survey::Member>);
+/// A row that is the worst of its members, none of which should be slower than the peer's.
+pub struct Survey {
+    pub id: &'static str,
+    pub peer: &'static str,
+    pub members: fn() -> Vec<survey::Member>,
+}
 
-pub const SURVEYS: [Survey; 2] =
-    [("sort-worst", survey::sorts), ("algorithms-worst", survey::others)];
+pub const SURVEYS: [Survey; 3] = [
+    Survey { id: "wide-worst", peer: "kokkos", members: wide::members },
+    Survey { id: "sort-worst", peer: "cub", members: survey::sorts },
+    Survey { id: "algorithms-worst", peer: "cub", members: survey::others },
+];

@@ -5,6 +5,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     process::Command,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -12,10 +13,11 @@ use clap::Parser;
 use serde::Serialize;
 use sokko::Space;
 use sokko_bench::{
-    Bar, ROWS, SURVEYS, Survey, best_cpu, copy, survey::Member, timing::median_micros,
+    Bar, ROWS, SURVEYS, Survey, best_cpu, copy, survey::Member, timing::median_micros, waits,
 };
 
-const PEERS: [&str; 3] = ["kokkos", "cub", "cuda-graph"];
+const PEERS: [&str; 4] = ["kokkos", "cub", "cuda-graph", "cubecl"];
+const COLUMNS: [&str; 7] = ["kokkos", "cub", "cuda-graph", "cubecl", "best-cpu", "limit", "floor"];
 
 /// Times sokko on the GPU and the CPU, or only on the space that SOKKO_SPACE names
 #[derive(Parser)]
@@ -29,6 +31,11 @@ struct Options {
     /// Where the peer programs are
     #[arg(long, value_name = "FOLDER")]
     peers: PathBuf,
+    /// sokko's source, for the rows that time a build
+    #[arg(long, value_name = "FOLDER")]
+    checkout: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    first_sort: bool,
 }
 
 impl Options {
@@ -36,7 +43,7 @@ impl Options {
         self.filter.split(',').any(|part| format!("{id}$").contains(part))
     }
 
-    fn members_of(&self, (id, members): Survey) -> Vec<Member> {
+    fn members_of(&self, &Survey { id, members, .. }: &Survey) -> Vec<Member> {
         members().into_iter().filter(|(own, _)| self.wants(id) || self.wants(own)).collect()
     }
 }
@@ -63,9 +70,14 @@ struct Bench<'a> {
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if options.first_sort {
+        println!("{}", waits::first_sort()?.as_micros());
+        return Ok(());
+    }
     ensure!(
         ROWS.iter().any(|row| options.wants(row.id))
-            || SURVEYS.into_iter().any(|survey| !options.members_of(survey).is_empty()),
+            || waits::BUILDS.iter().chain(&waits::FIRST_SORTS).any(|(id, _)| options.wants(id))
+            || SURVEYS.iter().any(|survey| !options.members_of(survey).is_empty()),
         "no row's id contains {:?}",
         options.filter
     );
@@ -129,17 +141,8 @@ impl<'a> Bench<'a> {
         })?;
         self.machine += &format!(", copying at {:.0} GB/s", bytes_per_micro / 1e3);
         println!("\n{space}: {}", self.machine);
-        println!(
-            "{:<28}{:>12}{:>12}{:>12}{:>15}{:>13}{:>12}{:>10}  bar",
-            "id",
-            "sokko us",
-            "kokkos us",
-            "cub us",
-            "cuda-graph us",
-            "best-cpu us",
-            "floor us",
-            "speed-up"
-        );
+        let times = String::from_iter(COLUMNS.map(|name| format!("{:>14}", format!("{name} us"))));
+        println!("{:<28}{:>14}{times}{:>10}  bar", "id", "sokko us", "speed-up");
 
         for row in ROWS.iter().filter(|row| options.wants(row.id)) {
             let Some(bar) = row.bar(space) else { continue };
@@ -162,8 +165,11 @@ impl<'a> Bench<'a> {
             print_row(&measured);
             results.push(measured);
         }
-        for (id, members) in SURVEYS.into_iter().filter(|_| space.is_gpu()) {
-            let mut members = self.survey(options.members_of((id, members)))?;
+        for survey @ &Survey { id, peer, .. } in &SURVEYS {
+            if peer == "cub" && !space.is_gpu() {
+                continue;
+            }
+            let mut members = self.survey(peer, options.members_of(survey))?;
             if options.wants(id) {
                 let ratio = |member: &Measured| member.speed_up().unwrap_or(0.0);
                 let worst =
@@ -176,21 +182,44 @@ impl<'a> Bench<'a> {
             members.iter().for_each(print_row);
             results.extend(members);
         }
+        let waits = match &options.checkout {
+            _ if space.is_gpu() => {
+                self.waits(waits::FIRST_SORTS, || waits::first_sorts("--first-sort"))
+            }
+            Some(checkout) => self.waits(waits::BUILDS, || waits::builds(checkout)),
+            None => Ok(Vec::new()),
+        };
+        results.extend(waits?.into_iter().inspect(print_row));
         Ok(results)
     }
 
+    fn waits(
+        &self,
+        limits: waits::Limits,
+        time: impl Fn() -> Result<[Duration; 2]>,
+    ) -> Result<Vec<Measured>> {
+        if !limits.iter().any(|(id, _)| self.options.wants(id)) {
+            return Ok(Vec::new());
+        }
+        let rows = limits.into_iter().zip(time()?).map(|((id, limit), taken)| Measured {
+            peers: BTreeMap::from([("limit", limit.as_micros() as f64)]),
+            ..self.row(id, taken.as_micros() as f64, ("limit", 1.0))
+        });
+        Ok(rows.collect())
+    }
+
     /// One process of the peer times them all.
-    fn survey(&self, members: Vec<Member>) -> Result<Vec<Measured>> {
+    fn survey(&self, peer: &'static str, members: Vec<Member>) -> Result<Vec<Measured>> {
         let (mut results, mut checked) = (Vec::new(), Vec::new());
         for (id, build) in &members {
             let mut workload = build(self.space)?;
             let micros = median_micros(&mut *workload).with_context(|| id.clone())?;
-            results.push(self.row(id, micros, ("cub", 1.0)));
+            results.push(self.row(id, micros, (peer, 1.0)));
             checked.push((&id[..], workload.checksum()?));
         }
         self.space.release_memory()?;
-        for (result, micros) in results.iter_mut().zip(time_peer(&self.program("cub"), &checked)?) {
-            result.peers.insert("cub", micros);
+        for (result, micros) in results.iter_mut().zip(time_peer(&self.program(peer), &checked)?) {
+            result.peers.insert(peer, micros);
         }
         Ok(results)
     }
@@ -243,12 +272,6 @@ fn print_row(row: &Measured) {
         Some(ratio) => (format!("{ratio:.2}"), if ratio >= bar { "met" } else { "MISSED" }),
         None => (String::new(), "not judged"),
     };
-    println!(
-        "{id:<28}{micros:>12.2}{:>12}{:>12}{:>15}{:>13}{:>12}{speed_up:>10}  {bar} x {peer}: {verdict}",
-        time("kokkos"),
-        time("cub"),
-        time("cuda-graph"),
-        time("best-cpu"),
-        time("floor")
-    );
+    let times = String::from_iter(COLUMNS.map(|name| format!("{:>14}", time(name))));
+    println!("{id:<28}{micros:>14.2}{times}{speed_up:>10}  {bar} x {peer}: {verdict}");
 }

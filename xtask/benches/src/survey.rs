@@ -130,7 +130,7 @@ fn calls() -> Vec<(&'static str, bool, Run)> {
         "differences": differences(space, &mut data.out, &data.rising);
         "map": map(space, &mut data.out, &data.random, function!(|word: u32| word / 3));
         "gather": gather(space, &mut data.out, &data.random, &data.permutation);
-        "scatter": algorithms::scatter(space, &mut data.out, &data.random, &data.permutation);
+        "scatter": scatter_to(space, &mut data.out, &data.random, &data.permutation);
         "reverse" in_place: reverse(space, &mut data.out);
     }
 }

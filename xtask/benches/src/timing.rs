@@ -1,4 +1,4 @@
-//! The method: wall clock around the call and its fence, two warm-ups, the median of at least 11.
+//! Times a workload by the wall clock around the call and its fence.
 
 use std::time::{Duration, Instant};
 
@@ -23,26 +23,17 @@ pub trait Workload {
     fn bytes(&self) -> Option<usize>;
 }
 
+/// The time of all of a run's operations.
 pub fn once(workload: &mut dyn Workload) -> sokko::Result<Duration> {
     workload.prepare()?;
     let start = Instant::now();
     workload.run()?;
-    Ok(start.elapsed() / workload.operations())
+    Ok(start.elapsed())
 }
 
+/// The time of one operation.
 pub fn median_micros(workload: &mut dyn Workload) -> Result<f64> {
-    const WARM_UPS: usize = 2;
-    const RUNS: std::ops::Range<usize> = 11..2001;
-    const ENOUGH: Duration = Duration::from_millis(200);
-
-    (0..WARM_UPS).try_for_each(|_| once(workload).map(drop))?;
-    let (mut runs, mut spent) = (Vec::new(), Duration::ZERO);
-    while runs.len() < RUNS.start || (runs.len() < RUNS.end && spent < ENOUGH) {
-        let taken = once(workload)?;
-        spent += taken * workload.operations();
-        runs.push(taken);
-    }
+    let micros = crate::median::micros(|| once(workload))?;
     ensure!(workload.is_right()?, "the result is wrong");
-    runs.sort_unstable();
-    Ok(runs[runs.len() / 2].as_nanos() as f64 / 1e3)
+    Ok(micros / f64::from(workload.operations()))
 }

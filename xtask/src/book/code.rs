@@ -90,7 +90,7 @@ impl Code {
             shell,
             "cargo rustc --quiet --package sokko --lib --profile check {features} {MESSAGES} -- --cfg all_deprecated --allow deprecated"
         );
-        let all_deprecated = skeptic::linking(&cargo::artifacts(check)?)?;
+        let all_deprecated = skeptic::linking(&cargo::artifacts(check)?);
         shell.write_file(stamp, &library.runner.stamp)?;
         Ok(Self { items, all_deprecated, folder })
     }

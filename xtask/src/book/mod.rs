@@ -111,7 +111,7 @@ pub fn build_all_snippets(shell: &Shell, libraries: &[Artifact]) -> Result<PathB
     let pages = pages.iter().filter(|page| !needs_mpi(page));
     shell.write_file(&source, snippet::test_program(pages.flat_map(snippet::of)))?;
 
-    let linking = skeptic::linking(libraries)?;
+    let linking = skeptic::linking(libraries);
     cmd!(shell, "rustc --test -C opt-level=2 -A warnings {linking...} {source} -o {program}")
         .quiet()
         .run()?;

@@ -4,7 +4,7 @@
 
 use std::{env, io, path::PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::{
@@ -29,16 +29,16 @@ pub struct Runner {
 }
 
 /// What rustc needs to build a snippet against these libraries.
-pub fn linking(artifacts: &[Artifact]) -> Result<Vec<String>> {
+pub fn linking(artifacts: &[Artifact]) -> Vec<String> {
     let library = |name: &str| artifacts.iter().find(|it| it.name == name && it.kind == "lib");
-    let built = library("sokko").context("cargo did not build sokko")?.path.as_path();
-    let folder = built.parent().context("a library is in a folder")?;
-    let dependencies = if folder.ends_with("deps") { folder.into() } else { folder.join("deps") };
+    let needed =
+        artifacts.iter().filter(|it| matches!(&it.kind[..], "lib" | "rlib" | "proc-macro"));
+    let folders =
+        needed.filter_map(|it| Some(format!("-Ldependency={}", it.path.parent()?.display())));
 
     let externs = CRATES.into_iter().filter_map(library);
     let externs = externs.map(|it| format!("--extern={}={}", it.name, it.path.display()));
-    let rest = [format!("-Ldependency={}", dependencies.display()), "--edition=2024".into()];
-    Ok(externs.chain(rest).collect())
+    externs.chain(folders).chain(["--edition=2024".into()]).collect()
 }
 
 /// For each snippet skeptic surveys a package and its build, so it gets an empty one.
@@ -51,7 +51,7 @@ impl Runner {
         shell.write_file(package().join("Cargo.toml"), "package.name = 'empty'\n[workspace]\n")?;
         shell.write_file(package().join("src/lib.rs"), "")?;
         let library = cargo::find(libraries, "sokko")?.metadata()?;
-        Ok(Self { linking: linking(libraries)?, stamp: format!("{:?}", library.modified()?) })
+        Ok(Self { linking: linking(libraries), stamp: format!("{:?}", library.modified()?) })
     }
 
     pub fn run(&self, program: &str, environment: &[(&str, &str)]) -> Result<Outcome> {

@@ -41,7 +41,7 @@ impl Row {
         self.speed_up().is_some_and(|speed_up| speed_up < self.bar.1)
     }
 
-    /// One of the many cases of `sort-worst` or `algorithms-worst`, such as `sort/u8/few/20`.
+    /// One of the many cases of a row like `sort-worst`, such as `sort/u8/few/20`.
     fn is_member(&self) -> bool {
         self.id.contains('/')
     }
@@ -49,6 +49,8 @@ impl Row {
     fn group(&self) -> &'static str {
         match self.id.split(['-', '/']).next().unwrap_or_default() {
             "sort" if self.id.starts_with("sort/") => "all-sorts",
+            "wide" if self.is_member() => "wide",
+            "wait" => "waits",
             _ if self.is_member() => "all-algorithms",
             "rank" | "block" | "warp" => "collectives",
             "sort" | "segmented" | "histogram" | "select" | "algorithms" => "algorithms",

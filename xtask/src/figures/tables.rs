@@ -34,6 +34,7 @@ fn peer_name(row: &Row) -> &str {
         "cub" => "CUB",
         "cuda-graph" => "CUDA",
         "best-cpu" => "Rust's best",
+        "limit" => "Limit",
         other => other,
     }
 }
@@ -57,7 +58,22 @@ fn marked(text: String, is_missed: bool) -> String {
 pub fn of(rows: &[&Row]) -> String {
     let versions = rows.iter().filter_map(|row| row.peer_version.as_ref()).unique().join("; ");
     let table = if rows[0].is_member() { by_size(rows) } else { in_full(rows) };
-    format!("{}. Peers: {versions}.\n\n{table}", rows[0].machine)
+    let peers = if versions.is_empty() { versions } else { format!(" Peers: {versions}.") };
+    format!("{}.{peers}\n\n{table}{}", rows[0].machine, beside_cubecl(rows))
+}
+
+/// A second table, if CubeCL ran any of the rows. It sets no bar.
+fn beside_cubecl(rows: &[&Row]) -> String {
+    let cells = |row: &&Row| {
+        let theirs = *row.peers.get("cubecl")?;
+        let speed_up = marked(ratio(theirs / row.micros), theirs < row.micros);
+        Some(vec![format!("`{}`", row.id), time(row.micros), time(theirs), speed_up])
+    };
+    let mut lines = rows.iter().filter_map(cells).peekable();
+    if lines.peek().is_none() {
+        return String::new();
+    }
+    format!("\n{}", table(&["Row", "sokko, µs", "CubeCL, µs", "Speed-up"], lines))
 }
 
 fn in_full(rows: &[&Row]) -> String {
@@ -77,7 +93,8 @@ fn in_full(rows: &[&Row]) -> String {
 /// A column for each size. A cell has the range of speed-ups over the cases that share it.
 fn by_size(rows: &[&Row]) -> String {
     let place = |row: &Row| {
-        let parts = row.id.trim_start_matches("sort/").split('/').collect_vec();
+        let parts =
+            row.id.trim_start_matches("sort/").trim_start_matches("wide/").split('/').collect_vec();
         (parts[0].to_owned(), parts[parts.len() - 1].to_owned())
     };
     let (names, logs): (Vec<_>, Vec<_>) = rows.iter().map(|row| place(row)).unzip();

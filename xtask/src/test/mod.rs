@@ -15,7 +15,7 @@ use self::{
     report::{Report, tests},
     suite::{Environment, Extent, Variable, debug, library_path, on, release},
 };
-use crate::{book, cargo, site, tools};
+use crate::{bench::CUBECL, book, cargo, site, tools};
 
 pub fn run(filter: &str) -> Result<()> {
     type Checks = fn(&Shell, &Report<'_>);
@@ -107,6 +107,11 @@ fn on_the_stand_in(shell: &Shell, report: &Report<'_>) {
         || stand_in("gfx90a"),
         |environment| release()?.run(shell, &environment, Extent::Quick),
     );
+    report.check_with(
+        "stand-in, memory runs out",
+        || stand_in("gfx90a"),
+        |environment| release()?.exhaust_memory(shell, environment),
+    );
 }
 
 fn nvrtc(shell: &Shell) -> Result<Variable> {
@@ -158,6 +163,7 @@ fn on_gpus(shell: &Shell, report: &Report<'_>) {
                 if tools::mpi(shell).is_ok() { mpi_tests(shell, environment.clone())? } else { 0 };
             Ok(with_mpi
                 + release()?.run(shell, &environment, Extent::Gpu)?
+                + release()?.exhaust_memory(shell, environment.clone())?
                 + debug()?.run(shell, &environment, Extent::Quick)?)
         });
     }
@@ -165,7 +171,10 @@ fn on_gpus(shell: &Shell, report: &Report<'_>) {
 
 fn lints(shell: &Shell, report: &Report<'_>) {
     let once = |command: xshell::Cmd<'_>| Ok(command.quiet().run().map(|()| 1)?);
-    report.check("lint: rustfmt", || once(cmd!(shell, "cargo fmt --all --check")));
+    report.check("lint: rustfmt", || {
+        once(cmd!(shell, "cargo fmt --all --check"))?;
+        once(cmd!(shell, "cargo fmt --manifest-path {CUBECL} --check"))
+    });
     report.check_with(
         "lint: clang-format",
         || tools::clang_format(shell),

@@ -52,6 +52,12 @@ impl Suite {
         Self { programs: self.programs[2..].to_vec(), ..self.clone() }
     }
 
+    /// This one test needs a GPU to itself.
+    pub fn exhaust_memory(&self, shell: &Shell, environment: Environment) -> Result<usize> {
+        let suite = &self.programs[0];
+        tests(cmd!(shell, "{suite} --ignored child_memory_runs_out").envs(environment))
+    }
+
     pub fn run(&self, shell: &Shell, environment: &Environment, extent: Extent) -> Result<usize> {
         let choice: &[_] = match extent {
             Extent::Quick => &[],

@@ -1,7 +1,7 @@
 //! Calls. The witness calls the twin of whatever the body calls.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathSegment, Result, ext::IdentExt,
     spanned::Spanned,
@@ -55,7 +55,9 @@ impl Translator<'_> {
         }
         let (trees, witnesses) = unzip(arguments);
         if is_capitalised(&name) {
-            let value = quote!(#callee(#(#witnesses),*));
+            // Only a struct takes this form, so a function cannot pass for one.
+            let fields = (0..witnesses.len()).map(syn::Index::from);
+            let value = quote!((#callee { #(#fields: #witnesses),* }));
             return Ok(match &trees[..] {
                 [only] if name == "Some" => {
                     self.typed(span, value, |fact| quote!(Expr::Some(#fact, &#only)))
@@ -90,7 +92,21 @@ impl Translator<'_> {
                 .as_ref()
                 .is_some_and(|owner| is_capitalised(owner) || owner == "f16" || owner == "bf16");
         let twin = twin_path(callee, is_associated);
-        Ok(self.called(span, &name, trees, quote_spanned!(near(span)=> #twin(#(#witnesses),*))))
+        if is_associated {
+            let witness = quote_spanned!(near(span)=> #twin(#(#witnesses),*));
+            return Ok(self.called(span, &name, trees, witness));
+        }
+
+        // The host finds a value of this name and the twin is found through a type, so both are asked.
+        let (found, slot) = (self.unasked_slot(span, "Slot"), self.unasked_slot(span, "CallSlot"));
+        let fact = self.fact(quote_spanned!(near(span)=> #slot.callee_if(&#found)));
+        let inputs = Vec::from_iter((0..witnesses.len()).map(|at| format_ident!("__given{at}")));
+        let witness = quote_spanned! {near(span)=>
+            (match (#(#witnesses,)*) {
+                (#(#inputs,)*) => #slot.result_like(#twin(#(#inputs),*), #found.see(#callee)(#(#inputs),*)),
+            })
+        };
+        Ok(Translated { tree: call_tree(span, &name, fact, trees), witness })
     }
 
     fn called(
@@ -101,12 +117,16 @@ impl Translator<'_> {
         twin_call: TokenStream,
     ) -> Translated {
         let (slot, fact) = self.slot(span, "CallSlot", "callee");
-        let (name, line) = (name.unraw().to_string(), line(span));
         Translated {
-            tree: quote!(Expr::Call { name: #name, fact: #fact, arguments: &[#(#arguments),*], line: #line }),
+            tree: call_tree(span, name, fact, arguments),
             witness: quote_spanned!(near(span)=> #slot.result(#twin_call)),
         }
     }
+}
+
+fn call_tree(span: Span, name: &Ident, fact: usize, arguments: Vec<TokenStream>) -> TokenStream {
+    let (name, line) = (name.unraw().to_string(), line(span));
+    quote!(Expr::Call { name: #name, fact: #fact, arguments: &[#(#arguments),*], line: #line })
 }
 
 /// `Type::new` has the twin `Type::__kernel_new`, and `module::f` has `module::f::__kernel_call`.

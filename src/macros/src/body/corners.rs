@@ -3,10 +3,14 @@
 //! If each component of a subscript is fixed, or the index plus something fixed, then it is in bounds
 //! everywhere if it is at the first and the last index. The group checks those two before its loop.
 
-use quote::quote;
-use syn::{BinOp, Expr, ExprIndex, ExprMethodCall, Ident, Pat, parse_quote};
+use quote::{quote, quote_spanned};
+use syn::{
+    BinOp, Expr, ExprIndex, ExprMethodCall, Ident, Pat, parse_quote,
+    spanned::Spanned,
+    visit_mut::{self, VisitMut},
+};
 
-use super::{Translator, scope::Role, unparenthesise};
+use super::{Translator, near, scope::Role, unparenthesise};
 
 /// The methods whose first argument gives the indices that their last one gets.
 const LOOPS: [&str; 3] = ["for_each", "update", "reduce"];
@@ -18,6 +22,10 @@ pub(super) struct Corners {
     /// The reads that every index makes.
     pub reads: Vec<ExprIndex>,
     pub branch_depth: usize,
+    /// The nesting of the call, which tells its closure from one within another argument.
+    pub loop_depth: usize,
+    /// The arguments before it are evaluated even if there is no index.
+    pub is_in_closure: bool,
     pub may_have_returned: bool,
 }
 
@@ -31,6 +39,20 @@ pub(super) fn is_loop(call: &ExprMethodCall) -> bool {
 pub(super) fn check(group: &Ident, over: &Ident, index: &Pat, reads: &[ExprIndex]) -> Expr {
     let reads = reads.iter().map(|read| quote!(let _ = &#read;));
     parse_quote!(#group.check_corners(&#over, |#index| { #(#reads)* }))
+}
+
+/// Makes a check compile only if its operators are Rust's own. A struct's `+` may wrap around.
+pub(super) struct RequireNumbers;
+
+impl VisitMut for RequireNumbers {
+    fn visit_expr_binary_mut(&mut self, binary: &mut syn::ExprBinary) {
+        visit_mut::visit_expr_binary_mut(self, binary);
+        for operand in [&mut *binary.left, &mut *binary.right] {
+            let (span, bare) = (near(operand.span()), unparenthesise(operand));
+            *operand =
+                Expr::Verbatim(quote_spanned!(span=> ::sokko::__private::in_subscript(#bare)));
+        }
+    }
 }
 
 impl Translator<'_> {
@@ -53,6 +75,7 @@ impl Translator<'_> {
         };
 
         let is_hoisted = self.branch_depth == corners.branch_depth
+            && corners.is_in_closure
             && !corners.may_have_returned
             && is_fixed(&read.expr)
             && match unparenthesise(&read.index) {

@@ -15,6 +15,22 @@ use super::{
 impl Translator<'_> {
     /// Translates `expression`, and rewrites it in place where the host needs another form.
     pub(super) fn expression(&mut self, expression: &mut Expr) -> Result<Translated> {
+        /// rustc, the lowering and the GPU's compiler all recurse this deep.
+        const MOST_DEPTH: usize = 128;
+
+        if self.depth == MOST_DEPTH {
+            let message = format!(
+                "a kernel may nest {MOST_DEPTH} levels deep; move a part to a `let` or a function"
+            );
+            return Err(syn::Error::new(expression.span(), message));
+        }
+        self.depth += 1;
+        let translated = self.outermost(expression);
+        self.depth -= 1;
+        translated
+    }
+
+    fn outermost(&mut self, expression: &mut Expr) -> Result<Translated> {
         if let Some((_, captured)) = self.capture(expression) {
             return Ok(captured);
         }

@@ -9,7 +9,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
     Expr, ExprClosure, ExprMethodCall, ExprRange, Ident, Pat, RangeLimits, Result, ReturnType,
-    parse_quote, spanned::Spanned,
+    parse_quote, spanned::Spanned, visit_mut::VisitMut,
 };
 
 use super::{
@@ -43,13 +43,14 @@ impl Translator<'_> {
         self.scoped(|this| {
             let patterns = [this.irrefutable_pattern(&parse_quote!(#group))?, this.irrefutable_pattern(&parse_quote!(#over))?];
             let first_variable = this.scopes.variables.len();
-            let own = Corners { first_variable, reads: Vec::new(), branch_depth: this.branch_depth + 1, may_have_returned: false };
+            let own = Corners { first_variable, reads: Vec::new(), branch_depth: this.branch_depth + 1, loop_depth: this.depth, is_in_closure: false, may_have_returned: false };
             let outer = this.corners.replace(own);
             let Translated { tree, witness } = this.method_call(call)?;
             let reads = mem::take(&mut this.corners).map_or(Vec::new(), |corners| corners.reads);
 
             let mut check = (!reads.is_empty()).then(|| corners::check(&group, &over, &index, &reads));
             let (check_tree, check_witness) = unzip(this.expressions(check.iter_mut())?);
+            check.iter_mut().for_each(|check| corners::RequireNumbers.visit_expr_mut(check));
             this.corners = outer;
 
             let ((patterns, _), (values, value_witnesses), check) = (unzip(patterns.into()), unzip(values.into()), check.iter());
@@ -70,9 +71,13 @@ impl Translator<'_> {
     ) -> Result<Translated> {
         let span = argument.span();
         match argument {
-            Expr::Closure(closure) => {
-                self.branch(|this| this.scoped(|this| this.lambda(closure, bodies)))
-            }
+            Expr::Closure(closure) => self.branch(|this| {
+                if let Some(own) = this.corners.as_mut().filter(|own| own.loop_depth == this.depth)
+                {
+                    own.is_in_closure = true;
+                }
+                this.scoped(|this| this.lambda(closure, bodies))
+            }),
             Expr::Range(range) => self.range(range),
             Expr::Array(array) if matches!(array.elems.first(), Some(Expr::Range(_))) => {
                 let axes = array.elems.iter_mut().map(|axis| self.method_argument(axis, bodies));

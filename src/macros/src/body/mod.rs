@@ -62,6 +62,8 @@ pub struct Translator<'a> {
     facts: Vec<TokenStream>,
     /// Follows the witness, for questions that need its types to be settled.
     epilogue: Vec<TokenStream>,
+    /// How many expressions enclose the current one.
+    depth: usize,
     /// How many branches or loops enclose the current expression.
     branch_depth: usize,
     may_have_returned: bool,
@@ -79,6 +81,7 @@ impl<'a> Translator<'a> {
             slots: Vec::new(),
             facts: Vec::new(),
             epilogue: Vec::new(),
+            depth: 0,
             branch_depth: 0,
             may_have_returned: false,
             is_in_hoisted_subscript: false,

@@ -18,7 +18,9 @@ namespace real {
 
 SOKKO_FROM_LIBRARY(abs, fabs)
 SOKKO_FROM_LIBRARY(acos, acos)
+SOKKO_FROM_LIBRARY(acosh, acosh)
 SOKKO_FROM_LIBRARY(asin, asin)
+SOKKO_FROM_LIBRARY(asinh, asinh)
 SOKKO_FROM_LIBRARY(atan, atan)
 SOKKO_FROM_LIBRARY(atan2, atan2)
 SOKKO_FROM_LIBRARY(cbrt, cbrt)
@@ -77,12 +79,7 @@ SOKKO_METHOD T log(T a, T base) { return ln(a) / ln(base); }
 SOKKO_METHOD T clamp(T a, T low, T high) { return a < low ? low : a > high ? high : a; }
 SOKKO_METHOD Pair<T, T> sin_cos(T a) { return {real::sin(a), real::cos(a)}; }
 
-// Rust builds these three from other functions, and at the ends of their ranges that shows.
-SOKKO_METHOD T asinh(T a) {
-  const T size = real::abs(a), inverse = recip(size);
-  return real::copysign(ln_1p(size + size / (real::hypot(T(1), inverse) + inverse)), a);
-}
-SOKKO_METHOD T acosh(T a) { return ln(a + real::sqrt(a - 1) * real::sqrt(a + 1)); }
+// Rust builds it so, and at the ends of its range that shows.
 SOKKO_METHOD T atanh(T a) { return ln_1p(2 * a / (1 - a)) / 2; }
 
 constexpr f64 PI = 3.141592653589793;

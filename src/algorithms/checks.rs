@@ -40,7 +40,18 @@ pub fn new_view<T: Element, const R: usize>(
     unspecified(space, label, Layout::row_major(extents))
 }
 
-/// The same for a large one, which may have what an earlier one left in it.
+/// The same, unless a function of the caller's fails. What it held before may then reach the caller, and
+/// not every byte is a `bool`.
+pub fn view_of_items<T: Element>(space: &Space, label: &str, length: usize) -> Result<View<T, 1>> {
+    let mut has_bytes = false;
+    T::leaves(None, &mut |_, bytes| has_bytes |= bytes == 1);
+    if has_bytes && space.is_gpu() && space.recording().is_none() {
+        return View::zeros(space, label, [length]);
+    }
+    new_view(space, label, [length])
+}
+
+/// As [`new_view`], for a large one, which may have what an earlier one left in it.
 pub fn spare_view<T: Element>(space: &Space, label: &str, length: usize) -> Result<View<T, 1>> {
     let layout = Layout::row_major([length]);
     Ok(View::owning(Allocation::spare(space, label, layout.bytes::<T>(label)?)?, layout))

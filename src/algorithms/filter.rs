@@ -2,7 +2,7 @@
 
 use super::{
     carrying::{Carrying, With, carrying},
-    checks::{fits, for_caller, new_count, new_view},
+    checks::{fits, for_caller, new_count, view_of_items},
     runs::is_head,
 };
 use crate::{Function, Result, ops, prelude::*};
@@ -94,7 +94,7 @@ pub fn retain<'i, T: Element>(
 ) -> Result<View<usize, 0>> {
     let items = items.into();
     for_caller("retain", || {
-        let mut kept = new_view(space, items.label(), items.extents())?;
+        let mut kept = view_of_items(space, items.label(), items.len())?;
         let count = filter(space, &mut kept, &items, keeps)?;
         parallel_for!("retain", space, 0..items.len(), each(items), |i, item| {
             if i < count[[]] {

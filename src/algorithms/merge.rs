@@ -4,7 +4,7 @@
 //! A comparison that is no order can make those starts, or the threads' own within a tile, disagree.
 //! What is affected is then copied and not merged, so no item is ever lost.
 
-use super::checks::{fits, for_caller, new_view};
+use super::checks::{fits, for_caller, new_view, view_of_items};
 use crate::{Function, Result, prelude::*, team::gpu_teams};
 
 const THREADS: usize = 256;
@@ -211,7 +211,7 @@ pub fn sort_by<'i, T: Element>(
         let (length, size) = (items.len(), THREADS * ITEMS);
         let (tiles, rounds) =
             (length.div_ceil(size), length.div_ceil(size).next_power_of_two().ilog2());
-        let mut spare = new_view(space, "spare items", [if rounds > 0 { length } else { 0 }])?;
+        let mut spare = view_of_items(space, "spare items", if rounds > 0 { length } else { 0 })?;
         let mut splits = Splits::new(space, tiles)?;
 
         // The last round must end at home.

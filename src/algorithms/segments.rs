@@ -8,7 +8,7 @@
 use super::{
     Prefixes,
     carrying::{Carrying, With},
-    checks::{fits, for_caller, new_view},
+    checks::{fits, for_caller, new_view, view_of_items},
     runs::{Runs, scan_runs},
 };
 use crate::{Result, prelude::*, team::gpu_teams};
@@ -128,7 +128,7 @@ impl<T: Element, Fold: Reducer<T>> Reduction<'_, '_, T, Fold> {
     ) -> Result<()> {
         let (space, shares) = (self.space, steps.div_ceil(share));
         let mut splits = new_view(space, "splits", [shares + 1])?;
-        let mut carries = new_view(space, "carries", [shares])?;
+        let mut carries = view_of_items(space, "carries", shares)?;
 
         let offsets = &self.offsets;
         parallel_for!(

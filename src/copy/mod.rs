@@ -1,5 +1,6 @@
 //! Copies and fills, between any spaces and layouts.
 
+mod dense;
 mod transfer;
 mod transpose;
 mod views;
@@ -60,9 +61,7 @@ fn copy<T: Element, const R: usize>(
             0 => copy_elements(flatten(target), flatten(source)),
             _ => copy_elements(target, source),
         },
-        (Residence::Host, Residence::Host) if is_flat => {
-            copy_elements(flatten(target), flatten(source))
-        }
+        (Residence::Host, Residence::Host) if is_flat => dense::copy(target, source),
         _ if to == from && !is_flat => copy_elements(target, source),
         (Residence::Device(_), Residence::Device(_)) if to != from => {
             copy(target, (&source.to_host()?).into())

@@ -19,5 +19,5 @@ pub mod site;
 mod tree;
 
 pub use device::Standing;
-pub use host::{Pace, WORTH_WAKING, Worker, fold_range, moved, processor};
+pub use host::{Pace, WORTH_WAKING, Worker, fold_range, moved, processor, streaming_pays};
 pub use policy::{LaunchIndex, LibraryPolicy, Policy};

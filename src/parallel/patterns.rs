@@ -330,6 +330,22 @@ pub(crate) fn on_threads<A: Argument<1>>(
     .map(drop)
 }
 
+/// Shares out native code for each number below `count`. The space is the host's, and does not record.
+pub(crate) fn for_each_natively(
+    site: &'static Site,
+    space: &Space,
+    count: usize,
+    work: impl Fn(usize) + Sync,
+) -> Result<()> {
+    let Executor::Host(threads) = space.executor() else {
+        unreachable!("a GPU runs no native code")
+    };
+    let _region = Region::start(Activity::Kernel, || site.name());
+    let launch = Launch::new(site, space, Bounds::of(0..count), &[])?;
+    let plan = host::Plan::new(&launch, threads, false);
+    host::for_each::<1, std::ops::Range<usize>, ()>(&plan, &(), |[number], ()| work(number))
+}
+
 /// Stores the result of a launch that ran on the host.
 fn deliver<T: Element>(result: T, place: Option<*mut u8>) {
     if let Some(place) = place {

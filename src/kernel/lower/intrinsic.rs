@@ -86,7 +86,11 @@ const GUARDS: &[Guard] = &[
         "attempt to subtract with overflow",
     ),
     overflow(&["mul"], "integer::overflowing_mul($0, $1).second", MUL_OVERFLOW),
-    overflow(&["pow"], "integer::overflowing_pow($0, $1).second", MUL_OVERFLOW),
+    overflow(
+        &["pow"],
+        "integer::overflowing_pow($0, $1).second",
+        "attempt to exponentiate with overflow",
+    ),
     overflow(&["neg"], "integer::overflowing_neg($0).second", NEG_OVERFLOW),
     overflow(&["abs"], "!integer::checked_abs($0).some", NEG_OVERFLOW),
     overflow(

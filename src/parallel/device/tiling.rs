@@ -1,7 +1,12 @@
 //! The shape of the tiles that `kernels/for_each.hpp` walks.
 
 use crate::{
-    parallel::{launch::Launch, operand::Operand, order::Order, policy::Bounds},
+    parallel::{
+        launch::Launch,
+        operand::{Mode, Operand},
+        order::Order,
+        policy::Bounds,
+    },
     space::BLOCK_THREADS,
     view::MAX_RANK,
 };
@@ -35,6 +40,7 @@ impl Tiling {
 
         // In a transposition a warp covers whole sectors of both views: 8 across and 4 down.
         let (widest, repeats, repeat_positions): (_, _, &[usize]) = match bounds.rank {
+            1 if writes_wide_elements(launch) => (BLOCK_THREADS, 1, &[0]),
             1 => (BLOCK_THREADS, (BYTES_PER_THREAD / widest_element(launch)).max(4), &[0]),
             _ if is_crossed => (8, 4, &[0, 1, 2]),
             _ => (64, 8, &[2, 3, 4, 5, 6, 7, 1, 0]),
@@ -111,4 +117,11 @@ impl Tiling {
 fn widest_element(launch: &Launch<'_>) -> usize {
     let views = launch.operands.iter().flat_map(Operand::views);
     views.map(|(view, _)| view.element_bytes).max().unwrap_or(BYTES_PER_THREAD)
+}
+
+/// The compiler would store one field of all repeats before the next, too far apart to be merged.
+fn writes_wide_elements(launch: &Launch<'_>) -> bool {
+    launch.operands.iter().any(|operand| {
+        matches!(operand, Operand::View(view, Mode::Each | Mode::Overwrite) if view.element_bytes > 8)
+    })
 }

@@ -46,8 +46,9 @@ impl<const R: usize, P: Policy<R>, A: Argument<R>, Body: Fn([usize; R], A::Item)
             #[inline(always)]
             |first, length| {
                 A::open_strip(&mut cursor, first);
+                let line = self.plan.line_from::<R, UNIT>(first);
                 for step in 0..length {
-                    let index = self.plan.along::<R, UNIT>(first, step);
+                    let index = line(step);
                     // SAFETY: spans lie in the range and never overlap, so each index comes once.
                     (self.body)(index, unsafe { A::item(&cursor, index) });
                 }

@@ -20,5 +20,5 @@ pub use plan::{Plan, moved};
 pub use reduce::{fold_blocks, fold_range, reduce};
 pub use scan::scan;
 pub use schedule::{Pace, WORTH_WAKING};
-pub use streaming::processor;
+pub use streaming::{pays as streaming_pays, processor};
 pub use worker::Worker;

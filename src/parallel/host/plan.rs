@@ -20,6 +20,10 @@ use crate::{
 
 /// A transposition reads this many rows at once, each from a cache line of its own.
 const CROSSED_SLAB: usize = 32;
+/// Lines this short cost more to start than to run, so the walk goes across them instead.
+const THIN: usize = 8;
+/// So many of them at a time, which stay in the first level of cache.
+const THIN_SLAB: usize = 256;
 /// Elements in one plane of a slab. A stencil keeps three such planes in the second-level cache.
 const SLAB_PLANE: usize = 24 << 10;
 
@@ -40,6 +44,8 @@ pub struct Plan<'a> {
     /// Whether inputs are fetched ahead, and any streamable view is written past the cache.
     pub(super) streams: bool,
     pub(super) axes: [usize; MAX_RANK],
+    /// One for the fastest axis, and else zero. As numbers, they let a loop step its addresses.
+    direction: [usize; MAX_RANK],
     /// Where in `axes` the slabs are cut, and how thick they are.
     slab: (usize, usize),
 }
@@ -56,7 +62,12 @@ struct Sheet {
 
 impl<'a> Plan<'a> {
     pub fn new(launch: &'a Launch<'a>, threads: &'a Host, only_reads: bool) -> Self {
-        let (bounds, Order { axes, is_crossed }) = (&launch.bounds, Order::of(launch));
+        let (bounds, Order { mut axes, is_crossed }) = (&launch.bounds, Order::of(launch));
+        let [first, second] = [0, 1].map(|position| bounds.extents[axes[position]]);
+        let is_thin = bounds.rank > 1 && first <= THIN && second > 2 * first;
+        if is_thin {
+            axes.swap(0, 1);
+        }
         let all_views = |holds: fn(&Raw<'_>) -> bool| {
             launch
                 .operands
@@ -75,6 +86,7 @@ impl<'a> Plan<'a> {
         };
 
         let slab = match bounds.rank {
+            _ if is_thin || (is_crossed && second <= THIN) => (0, THIN_SLAB),
             _ if is_crossed => (0, CROSSED_SLAB),
             3.. => (1, (SLAB_PLANE / bounds.extents[axes[0]].max(1)).max(8)),
             _ => (0, usize::MAX),
@@ -89,6 +101,7 @@ impl<'a> Plan<'a> {
             has_private_memory: false,
             streams: false,
             axes,
+            direction: array::from_fn(|axis| usize::from(axis == axes[0])),
             slab: (slab.0, slab.1.min(bounds.extents[axes[slab.0]])),
         };
         plan.streams = if plan.only_reads {
@@ -144,20 +157,22 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// The index `steps` further along a line.
+    /// Gives the index so many steps along the line from `first`.
     #[inline(always)]
-    pub(super) fn along<const R: usize, const UNIT: u8>(
+    pub(super) fn line_from<const R: usize, const UNIT: u8>(
         &self,
-        index: [usize; R],
-        steps: usize,
-    ) -> [usize; R] {
-        let fastest = match UNIT {
-            _ if R == 1 => 0,
-            unit::LAST => R.saturating_sub(1),
-            unit::FIRST => 0,
-            _ => self.axes[0],
-        };
-        moved(index, fastest, steps)
+        first: [usize; R],
+    ) -> impl Fn(usize) -> [usize; R] + use<R, UNIT> {
+        let direction: [usize; R] = array::from_fn(|axis| match UNIT {
+            _ if R == 1 => 1,
+            unit::LAST => usize::from(axis + 1 == R),
+            unit::FIRST => usize::from(axis == 0),
+            _ => self.direction[axis],
+        });
+        #[inline(always)]
+        move |steps| {
+            array::from_fn(|axis| first[axis].wrapping_add(steps.wrapping_mul(direction[axis])))
+        }
     }
 
     /// Calls `visit` with the first index and the length of each line, or part of one, in `span`.
@@ -195,7 +210,7 @@ impl<'a> Plan<'a> {
                 let mut done = 0;
                 while done < length {
                     let strip = longest.min(length - done);
-                    visit(self.along::<R, UNIT>(first, done), strip);
+                    visit(self.line_from::<R, UNIT>(first)(done), strip);
                     done += strip;
                 }
             },

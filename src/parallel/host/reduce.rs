@@ -215,26 +215,17 @@ impl<const R: usize, A: Argument<R>, T: Value, Fold: Reducer<T>, Body: Fn([usize
     Blocks<'_, R, A, T, Fold, Body>
 {
     #[inline(always)]
-    fn value<const UNIT: u8>(
-        &self,
-        reducer: Fold,
-        cursor: &A::Cursor,
-        first: [usize; R],
-        step: usize,
-    ) -> Fold::Output {
-        let index = self.plan.along::<R, UNIT>(first, step);
+    fn value(&self, reducer: Fold, cursor: &A::Cursor, index: [usize; R]) -> Fold::Output {
         // SAFETY: units lie in the range and never overlap, so each index comes once.
         reducer.single((self.body)(index, unsafe { A::item(cursor, index) }))
     }
 
     /// Stores each value of a range with one axis, so that threads can share a block.
     fn one_by_one(&self, worker: &Worker, span: Range<usize>) {
-        let (cursor, first) = (
-            self.arguments.cursor::<{ unit::NONE }>(worker),
-            [self.plan.launch.bounds.start[0]; R],
-        );
+        let (cursor, first) =
+            (self.arguments.cursor::<{ unit::NONE }>(worker), self.plan.launch.bounds.start[0]);
         for position in span {
-            let value = self.value::<{ unit::NONE }>(self.reducer, &cursor, first, position);
+            let value = self.value(self.reducer, &cursor, [first + position; R]);
             // SAFETY: here a unit is a position.
             unsafe { self.results.set(position, value) };
         }
@@ -269,12 +260,13 @@ impl<
                         run,
                         #[inline(always)]
                         |first, length| {
+                            let line = self.plan.line_from::<R, UNIT>(first);
                             fold_line(
                                 reducer,
                                 lanes,
                                 length,
                                 #[inline(always)]
-                                |step| self.value::<UNIT>(reducer, &cursor, first, step),
+                                |step| self.value(reducer, &cursor, line(step)),
                             );
                             // SAFETY: nothing is staged, so this only fetches.
                             unsafe { worker.flush(first, length) };

@@ -87,7 +87,10 @@ fn run_inline(plan: &Plan<'_>, job: &Job<'_>) -> usize {
     );
     if can_fork
         && (estimate() > WORTH_WAKING
-            || (estimate() > WORTH_HELPERS && !job.is_chained && plan.threads.is_in_burst()))
+            || (estimate() > WORTH_HELPERS
+                && useful_threads(plan) > 1
+                && !job.is_chained
+                && plan.threads.is_in_burst()))
     {
         return 0;
     }
@@ -102,14 +105,17 @@ fn run_inline(plan: &Plan<'_>, job: &Job<'_>) -> usize {
     job.units
 }
 
-fn fork(plan: &Plan<'_>, job: &Job<'_>, done: usize) -> Result<()> {
+fn useful_threads(plan: &Plan<'_>) -> usize {
     /// What a helper should get at least, in indices of a cheap kernel or else in nanoseconds.
     const LEAST_SHARE: (usize, f32) = (2048, 4e3);
 
+    let count = plan.launch.count;
+    (count / LEAST_SHARE.0).max((plan.pace.nanoseconds(count) / LEAST_SHARE.1) as usize)
+}
+
+fn fork(plan: &Plan<'_>, job: &Job<'_>, done: usize) -> Result<()> {
     let (left, estimate) = (job.units - done, plan.pace.nanoseconds(plan.launch.count));
-    let useful =
-        (plan.launch.count / LEAST_SHARE.0).max((estimate / LEAST_SHARE.1) as usize).max(2);
-    let threads = plan.threads.thread_count().min(left).min(useful);
+    let threads = plan.threads.thread_count().min(left).min(useful_threads(plan).max(2));
     let shares = Shares::new(done..job.units, threads, job.is_chained, estimate > WORTH_STEALING);
     let (crew, failure) = (Crew::of(threads), Mutex::new(None));
 

@@ -91,3 +91,21 @@ fn a_key_or_a_comparison_that_fails_is_an_error_and_harms_nothing_else() -> Resu
     assert_eq!(reduce(space, &view(space, &[1, 2]), Sum)?.value()?, 3);
     Ok(())
 }
+
+#[test]
+fn a_comparison_that_fails_leaves_valid_bools() -> Result<()> {
+    let space = &space();
+    let mut flags = view(space, &Vec::from_iter((0..70_001).map(|i| i % 3 == 0)));
+    // The pool hands these bytes out next.
+    drop(view(space, &[0xa5_u8; 70_001]));
+    let fails = function!(|left: bool, right: bool| {
+        assert!(left == right, "they differ");
+        false
+    });
+    assert!(sort_by(space, &mut flags, fails).and_then(|()| space.fence()).is_err());
+    let flags = flags.to_vec()?;
+    // SAFETY: a `bool` is one byte.
+    let bytes = unsafe { std::slice::from_raw_parts(flags.as_ptr().cast::<u8>(), flags.len()) };
+    assert!(bytes.iter().all(|byte| *byte <= 1));
+    Ok(())
+}

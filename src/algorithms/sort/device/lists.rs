@@ -23,6 +23,8 @@ pub struct Job {
     pub scale: Scale,
     /// Whether a [preview](super::preview) counts its keys.
     pub is_previewed: bool,
+    /// In place of padding, which a GPU would load without ever having stored it.
+    pub filler: [u16; 3],
 }
 
 /// Rows that one team sorts in its registers.

@@ -83,8 +83,7 @@ impl<const R: usize, A: Argument<R>, T, OnHost: Fn(&host::Plan<'_>, &A) -> Resul
     }
 }
 
-/// Captures are passed to a body as items. If it has one of its own, it calls a local closure that
-/// hides the `#[kernel]` function which a GPU would call.
+/// Captures are passed to a body as items. Through one of its own, an item could leave the launch.
 fn refuse_captures<Body>(_: &Body) {
     const { assert!(size_of::<Body>() == 0, "a kernel cannot call a closure") };
 }

@@ -103,13 +103,7 @@ impl Allocation {
             .ok_or_else(|| no_room(label, bytes))
             .map_err(Error::at_caller())?;
         let (address, backing) = (mapping.as_mut_ptr() as usize, Backing::Spare(Some(mapping)));
-        Ok(Arc::new(Self {
-            label: label.into(),
-            space: space.clone(),
-            address,
-            backing,
-            _held: Some(Held::new(Place::Host, bytes)),
-        }))
+        Ok(Self::held_on_host(space, label, address, backing, bytes))
     }
 
     /// Host memory that `space` can copy to and from at full speed. Zeroed, unless the caller
@@ -192,13 +186,18 @@ impl Allocation {
         };
         let (address, backing) =
             found.ok_or_else(|| no_room(label, bytes)).map_err(Error::at_caller())?;
-        Ok(Arc::new(Self {
-            label: label.into(),
-            space: space.clone(),
-            address,
-            backing,
-            _held: Some(Held::new(Place::Host, bytes)),
-        }))
+        Ok(Self::held_on_host(space, label, address, backing, bytes))
+    }
+
+    fn held_on_host(
+        space: &Space,
+        label: &str,
+        address: usize,
+        backing: Backing,
+        bytes: usize,
+    ) -> Arc<Self> {
+        let _held = Some(Held::new(Place::Host, bytes));
+        Arc::new(Self { label: label.into(), space: space.clone(), address, backing, _held })
     }
 
     pub(super) fn standing_for(

@@ -65,9 +65,9 @@ pub fn Space::len(&self) -> usize
 
 A GPU. Peers: Kokkos 4.
 
-| Row | sokko, µs | Peer, µs | Floor, µs | Speed-up | Bar |
+| Row | Speed-up | Bar | sokko, µs | Peer, µs | Floor, µs |
 |---|--:|--:|--:|--:|--:|
-| `triad` | 2.00 | Kokkos 3.00 |  | **1.50** | **missed** 2 |
+| `triad` | **1.50** | **missed** 2 | 2.00 | Kokkos 3.00 |  |
 
 <!-- end -->
 ";

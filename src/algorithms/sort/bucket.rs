@@ -180,9 +180,12 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
         }
 
         if const { is_whole::<K>() && size_of::<V>() == 0 } {
-            let suits =
-                bits.are_whole && bits.end > MOST_DIGIT_BITS && source.length <= spread::MOST_KEYS;
-            if suits && spread::sort(source, target, bits) {
+            let suits = bits.are_whole && bits.end > MOST_DIGIT_BITS;
+            #[cfg(target_arch = "x86_64")]
+            if suits && super::halving::suits::<K>() {
+                return super::halving::sort([source, target, room], bits);
+            }
+            if suits && source.length <= spread::MOST_KEYS && spread::sort(source, target, bits) {
                 return;
             }
         }

@@ -3,6 +3,8 @@
 mod bucket;
 mod derived;
 mod device;
+#[cfg(target_arch = "x86_64")]
+mod halving;
 mod host;
 mod lines;
 mod spread;

@@ -52,6 +52,7 @@ pub fn builds(checkout: &Path) -> Result<[Duration; 2]> {
 
         let mut cargo = Command::new("cargo");
         cargo.args(["build", "--offline", "--quiet", "--target-dir=target"]).current_dir(&folder);
+        cargo.env_remove("CARGO_INCREMENTAL").env_remove("CARGO_PROFILE_DEV_DEBUG");
         let start = Instant::now();
         ensure!(cargo.status()?.success(), "the crate does not build");
         Ok(start.elapsed())

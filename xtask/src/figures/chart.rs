@@ -24,9 +24,10 @@ pub fn of(rows: &[&Row]) -> Option<String> {
     let mut shapes = String::new();
     for power in low as i32..=high as i32 {
         let (tick, class) = (2_f64.powi(power), if power == 0 { "even" } else { "grid" });
-        let x = x(tick);
+        let (x, tick) =
+            (x(tick), if power < 0 { format!("1/{}", 1.0 / tick) } else { format!("{tick}×") });
         write!(shapes, "<path class='{class}' d='M{x:.0} {PITCH}V{height}'/>").unwrap();
-        write!(shapes, "<text x='{x:.0}' y='13' text-anchor='middle'>{tick}×</text>").unwrap();
+        write!(shapes, "<text x='{x:.0}' y='13' text-anchor='middle'>{tick}</text>").unwrap();
     }
     for (line, (row, speed_up)) in (1..).zip(measured) {
         let (top, class) = (PITCH * f64::from(line), if row.misses() { "missed" } else { "met" });

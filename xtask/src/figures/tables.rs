@@ -67,27 +67,27 @@ fn beside_cubecl(rows: &[&Row]) -> String {
     let cells = |row: &&Row| {
         let theirs = *row.peers.get("cubecl")?;
         let speed_up = marked(ratio(theirs / row.micros), theirs < row.micros);
-        Some(vec![format!("`{}`", row.id), time(row.micros), time(theirs), speed_up])
+        Some(vec![format!("`{}`", row.id), speed_up, time(row.micros), time(theirs)])
     };
     let mut lines = rows.iter().filter_map(cells).peekable();
     if lines.peek().is_none() {
         return String::new();
     }
-    format!("\n{}", table(&["Row", "sokko, µs", "CubeCL, µs", "Speed-up"], lines))
+    format!("\n{}", table(&["Row", "Speed-up", "sokko, µs", "CubeCL, µs"], lines))
 }
 
 fn in_full(rows: &[&Row]) -> String {
     let cells = |row: &&Row| {
         vec![
             format!("`{}`", row.id),
+            marked(row.speed_up().map(ratio).unwrap_or_default(), row.misses()),
+            format!("{}{}", if row.misses() { "**missed** " } else { "" }, row.bar.1),
             time(row.micros),
             format!("{} {}", peer_name(row), row.peer_micros().map_or("absent".into(), time)),
             row.peers.get("floor").copied().map(time).unwrap_or_default(),
-            marked(row.speed_up().map(ratio).unwrap_or_default(), row.misses()),
-            format!("{}{}", if row.misses() { "**missed** " } else { "" }, row.bar.1),
         ]
     };
-    table(&["Row", "sokko, µs", "Peer, µs", "Floor, µs", "Speed-up", "Bar"], rows.iter().map(cells))
+    table(&["Row", "Speed-up", "Bar", "sokko, µs", "Peer, µs", "Floor, µs"], rows.iter().map(cells))
 }
 
 /// A column for each size. A cell has the range of speed-ups over the cases that share it.

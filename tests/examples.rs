@@ -4,7 +4,6 @@ mod built;
 
 use std::{
     collections::BTreeSet,
-    env,
     fs::File,
     io::BufReader,
     process::{Command, Output},

@@ -40,7 +40,7 @@ pub fn new_view<T: Element, const R: usize>(
     unspecified(space, label, Layout::row_major(extents))
 }
 
-/// The same, unless a function of the caller's fails. What it held before may then reach the caller, and
+/// The same, unless a function of the caller's fails. What it held before may then be used, and
 /// not every byte is a `bool`.
 pub fn view_of_items<T: Element>(space: &Space, label: &str, length: usize) -> Result<View<T, 1>> {
     let mut has_bytes = false;

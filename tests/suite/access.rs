@@ -235,3 +235,24 @@ fn the_unchecked_escape_hatch() {
     .unwrap();
     assert_eq!(values.to_vec().unwrap(), [5, 14, 23, 2, 1, 0]);
 }
+
+#[test]
+fn a_least_value_starts_from_what_the_launch_before_it_wrote() -> sokko::Result<()> {
+    let space = space();
+    let mut least = View::<u64, 1>::zeros(&space, "least", [2])?;
+    for round in 1..=8_u64 {
+        // Small and slow, so that the next kernel starts while this one runs.
+        parallel_for!(space, 0..2, each(&mut least), |_, least| {
+            let mut mixed = round;
+            while mixed % 20_011 != 0 {
+                mixed = mixed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            }
+            *least = mixed | 1 << 63;
+        })?;
+        parallel_for!(space, 0..1000, accumulate_min(&mut least), |i, least| {
+            least.lower(i % 2, round + i as u64);
+        })?;
+        assert_eq!(least.to_vec()?, [round, round + 1]);
+    }
+    Ok(())
+}

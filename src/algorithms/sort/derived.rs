@@ -5,7 +5,7 @@ use crate::{
     Error, ErrorKind, Result,
     algorithms::{
         Ascending, RadixOrder,
-        checks::{fits, for_caller, new_view},
+        checks::{fits, for_caller, new_view, view_of_items},
         order::bound,
         rearrange::{copied, copy, map},
         sort_pairs,
@@ -44,7 +44,7 @@ pub fn sort_by_key<'i, T: Element, K: Element + RadixKey>(
 ) -> Result<()> {
     let items = items.into();
     for_caller("sort_by_key", || {
-        let mut keys = new_view(space, "keys", items.extents())?;
+        let mut keys = view_of_items(space, "keys", items.len())?;
         map(space, &mut keys, &items, key_of)?;
         sort_pairs(space, &mut keys, items, order)
     })

@@ -54,8 +54,11 @@ pub fn generate(plan: &Plan<'_>) -> Result<Generated> {
     if entry.may_start_early {
         entry.line("admit_next_kernel();".to_owned());
     }
-    // A plain `for` waits only once it has found its index.
-    if entry.may_start_early && (plan.program.pattern == Pattern::Reduce || resident > 0) {
+    // A plain `for` waits only once it has found its index, unless bins start from what a view holds.
+    let has_bins = plan.bins.iter().any(|bins| *bins > 0);
+    if entry.may_start_early
+        && (plan.program.pattern == Pattern::Reduce || resident > 0 || has_bins)
+    {
         entry.line("await_earlier_kernels();".to_owned());
     }
     if plan.program.pattern == Pattern::Reduce {

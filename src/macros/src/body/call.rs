@@ -55,9 +55,11 @@ impl Translator<'_> {
         }
         let (trees, witnesses) = unzip(arguments);
         if is_capitalised(&name) {
-            // Only a struct takes this form, so a function cannot pass for one.
-            let fields = (0..witnesses.len()).map(syn::Index::from);
-            let value = quote!((#callee { #(#fields: #witnesses),* }));
+            // A function cannot be a pattern, so none can pass for a struct.
+            let value = quote!((match #callee(#(#witnesses),*) {
+                __made @ #callee(..) => __made,
+                _ => ::sokko::__private::conjure(),
+            }));
             return Ok(match &trees[..] {
                 [only] if name == "Some" => {
                     self.typed(span, value, |fact| quote!(Expr::Some(#fact, &#only)))

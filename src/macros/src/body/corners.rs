@@ -95,7 +95,10 @@ impl Translator<'_> {
             Expr::Path(_) => {
                 self.variable(expression).is_none_or(|variable| variable < first_variable)
             }
-            Expr::Field(field) => self.is_fixed(&field.base, first_variable),
+            Expr::Field(field) => {
+                !matches!(unparenthesise(&field.base), Expr::Binary(_))
+                    && self.is_fixed(&field.base, first_variable)
+            }
             Expr::Binary(binary)
                 if matches!(binary.op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_)) =>
             {

@@ -112,8 +112,11 @@ pub fn build_all_snippets(shell: &Shell, libraries: &[Artifact]) -> Result<PathB
     shell.write_file(&source, snippet::test_program(pages.flat_map(snippet::of)))?;
 
     let linking = skeptic::linking(libraries);
-    cmd!(shell, "rustc --test -C opt-level=1 -C lto=off -A warnings {linking...} {source} -o {program}")
-        .quiet()
-        .run()?;
+    cmd!(
+        shell,
+        "rustc --test -C opt-level=1 -C lto=off -A warnings {linking...} {source} -o {program}"
+    )
+    .quiet()
+    .run()?;
     Ok(program)
 }

@@ -11,7 +11,9 @@ fn check<T: std::process::Termination>(name: &str, main: fn() -> T, expected: &s
         return print!("{MARK}");
     }
     let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = itself.args(["--exact", name, "--nocapture", "--skip", MARK]).output().unwrap();
+    // With one thread, the harness prints no warning about a slow test into the output.
+    itself.args(["--exact", name, "--nocapture", "--test-threads=1", "--skip", MARK]);
+    let output = itself.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     assert_eq!(String::from_utf8_lossy(&output.stdout).split(MARK).nth(1), Some(expected));
 }

@@ -20,14 +20,23 @@ pub fn conjure<T>() -> T {
     unreachable!("a witness never runs")
 }
 
+// Descriptions run once and ask many questions, so their size matters and their speed does not.
+#[inline(never)]
 fn fact<T: KernelType>(callee: Callee) -> Fact {
     Fact { ty: T::ty(), leaves: Vec::new(), callee }
 }
 
+#[inline(never)]
 fn constant<T: Value>(value: T) -> Fact {
     let mut fact = fact::<T>(Callee::Intrinsic);
     T::leaves(Some(&value), &mut |bits, _| fact.leaves.push(bits));
     fact
+}
+
+/// One by one, since a list would need code to drop each prefix of itself.
+#[inline(never)]
+pub fn note(facts: &mut Vec<Fact>, fact: Fact) {
+    facts.push(fact);
 }
 
 /// The host's form of a kernel's `println!`. Apart, so that the loop around it stays small.
@@ -212,6 +221,7 @@ impl<T, Definition> CallSlot<T, Definition> {
     }
 
     /// A plain function can hide one that a glob imports, and leave its twin in sight.
+    #[inline(never)]
     pub fn callee_if<Found>(&self, _on_host: &Slot<Found>) -> Fact
     where
         T: KernelType,

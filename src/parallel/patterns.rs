@@ -44,7 +44,7 @@ fn launch<const R: usize, A: Argument<R>, T>(
     if let Some(Reduction { target: Target::View(view), .. }) = &program.reduction {
         launch.check_residence(view)?;
     }
-    if let Some(observer) = space.observer() {
+    if let Some(observer) = space.observer().filter(|_| !program.bodies.is_empty()) {
         device::observe(&launch, program, observer)?;
     }
     if let Some(recording) = space.recording() {
@@ -60,6 +60,7 @@ fn launch<const R: usize, A: Argument<R>, T>(
         Executor::Gpu(open) => {
             device::run(&launch, program, &open.0, &|| arguments.accept()).map(|()| None)
         }
+        Executor::Host(_) if space.rehearsal().is_some() => Ok(None),
         Executor::Host(threads) => {
             arguments.accept();
             let _region = Region::start(Activity::Kernel, || site.0.name());
@@ -130,12 +131,16 @@ pub fn for_each<const R: usize, P: Policy<R>, A: Argument<R>>(
         stages: &[],
     };
     launch(site, space, Bounds::of(policy), arguments, &program, move |plan, arguments| {
-        host::for_each::<R, P, A>(
-            plan,
-            arguments,
-            #[inline(always)]
-            |index, item| body(LaunchIndex::at(index), item),
-        )
+        if const { P::HAS_HOST_FORM } {
+            host::for_each::<R, P, A>(
+                plan,
+                arguments,
+                #[inline(always)]
+                |index, item| body(LaunchIndex::at(index), item),
+            )
+        } else {
+            unreachable!("only a GPU runs this kernel")
+        }
     })
     .map(drop)
 }
@@ -321,7 +326,7 @@ pub(crate) fn on_threads<A: Argument<1>>(
     arguments: A,
     work: impl Fn(&Host, &[Raw<'_>]) + Send + Sync + 'static,
 ) -> Result<()> {
-    assert!(!space.wants_gpu_kernels(), "native code has no form for a GPU");
+    assert!(!space.is_gpu(), "native code has no form for a GPU");
     let program = Program { pattern: Pattern::For, bodies: &[], reduction: None, stages: &[] };
     launch(Trusted(site), space, Bounds::of(0..1), arguments, &program, move |plan, _| {
         plan.run_natively(&work)

@@ -21,6 +21,9 @@ pub trait Policy<const R: usize>: LibraryPolicy {
     #[doc(hidden)]
     const RESIDENT_TEAMS: usize = 0;
 
+    #[doc(hidden)]
+    const HAS_HOST_FORM: bool = true;
+
     /// The first index and the number of indices on each axis.
     #[doc(hidden)]
     fn axes(self) -> [(usize, usize); R];

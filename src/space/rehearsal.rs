@@ -28,6 +28,15 @@ impl Space {
         self.rehearsal.as_deref()
     }
 
+    /// Shows the observer of a CPU space, if it has one, the kernels that `work` would launch on a GPU.
+    /// `work` is bound as in [`Self::rehearsed`].
+    pub(crate) fn show_kernels_of(&self, work: &mut dyn FnMut(&Self) -> Result<()>) -> Result<()> {
+        if self.observer().is_none() || self.recording().is_some() {
+            return Ok(());
+        }
+        work(&Self { rehearsal: Some(Arc::default()), ..self.clone() })
+    }
+
     /// Runs `work`. The first time that a GPU meets this situation, it is rehearsed before that. So it
     /// must change the caller's views only by launches on the space that it gets, and read no result.
     pub(crate) fn rehearsed(

@@ -38,23 +38,36 @@ impl<const R: usize, League: Policy<R>, const THREADS: usize> Policy<R> for Team
 }
 
 /// The policy of [`gpu_teams`].
-pub struct GpuTeams<const THREADS: usize, const RESIDENT: usize>(usize);
+pub struct GpuTeams<const THREADS: usize, const RESIDENT: usize, const ON_HOST: bool>(usize);
 
 /// Teams for a kernel of the library that is tuned for a GPU. It gets few enough registers for
 /// `RESIDENT` teams to share a multiprocessor, and may start early. The CPU gets one plain copy of it.
 pub fn gpu_teams<const THREADS: usize, const RESIDENT: usize>(
     count: usize,
-) -> GpuTeams<THREADS, RESIDENT> {
+) -> GpuTeams<THREADS, RESIDENT, true> {
     GpuTeams(count)
 }
 
-impl<const THREADS: usize, const RESIDENT: usize> LibraryPolicy for GpuTeams<THREADS, RESIDENT> {}
+/// The same, for a kernel that the CPU never runs. rustc then has no code to generate for it.
+pub fn gpu_only_teams<const THREADS: usize, const RESIDENT: usize>(
+    count: usize,
+) -> GpuTeams<THREADS, RESIDENT, false> {
+    GpuTeams(count)
+}
 
-impl<const THREADS: usize, const RESIDENT: usize> Policy<1> for GpuTeams<THREADS, RESIDENT> {
+impl<const THREADS: usize, const RESIDENT: usize, const ON_HOST: bool> LibraryPolicy
+    for GpuTeams<THREADS, RESIDENT, ON_HOST>
+{
+}
+
+impl<const THREADS: usize, const RESIDENT: usize, const ON_HOST: bool> Policy<1>
+    for GpuTeams<THREADS, RESIDENT, ON_HOST>
+{
     type Index = (Team<THREADS>, usize);
 
     const TEAM_THREADS: Option<usize> = Some(THREADS);
     const RESIDENT_TEAMS: usize = RESIDENT;
+    const HAS_HOST_FORM: bool = ON_HOST;
 
     fn axes(self) -> [(usize, usize); 1] {
         [(0, self.0)]

@@ -9,6 +9,6 @@ mod level;
 mod twins;
 
 pub use group::{Group, Team, Warp, Warps, advance, fold_line};
-pub use league::{Teams, gpu_teams, teams};
+pub use league::{Teams, gpu_only_teams, gpu_teams, teams};
 pub use level::{Level, OfLanes, OfThreads, OfWarps, ThreadLevel};
 pub use twins::{Folding, GroupMethods, TeamMethods};

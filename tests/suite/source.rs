@@ -103,3 +103,13 @@ fn a_plain_function_that_hides_a_kernel_function_is_refused() {
     assert!(error.kind() == ErrorKind::Compile && error.message().contains("hides"), "{error}");
     assert_eq!(parallel_reduce!(space, 0..4, Sum, |i| library::twice(i)).unwrap(), 12);
 }
+
+#[test]
+fn a_sort_shows_the_gpus_kernels() {
+    let shown = source_of(|space| {
+        let mut keys = View::from_slice(space, "keys", &[3_u32, 1, 2]).unwrap();
+        algorithms::sort(space, &mut keys, algorithms::Descending).unwrap();
+        assert_eq!(keys.to_vec().unwrap(), [3, 2, 1]);
+    });
+    assert!(shown.contains("sort_batches_0_kernel"), "{shown}");
+}

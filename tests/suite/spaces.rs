@@ -118,6 +118,8 @@ fn child_steady_state() {
         .unwrap();
         parallel_reduce!(space, 0..10_000, Max, |i| scratch[i]).unwrap()
     };
+    // Each inlined copy of a launch may count as a kernel of its own.
+    let round: &mut dyn FnMut() -> f32 = std::hint::black_box(&mut round);
     assert_eq!(round(), 10_000.0);
     let warm = space.statistics();
     assert_eq!((0..20).map(|_| round()).last(), Some(210_000.0));

@@ -207,18 +207,19 @@ fn carry<const HAS_VALUES: bool, const HAS_SEGMENTS: bool, K: Element + RadixKey
     if keys.len() < 2 || request.bits.start == request.bits.end {
         return Ok(());
     }
-    let mut home = Columns { keys, values };
-    if space.wants_gpu_kernels() {
-        let kind = (TypeId::of::<(K, V)>(), HAS_VALUES, HAS_SEGMENTS, request.bits.are_whole);
-        space.rehearsed((kind, home.keys.len().ilog2()), &mut |space| {
-            device::sort::<HAS_VALUES, HAS_SEGMENTS, _, _>(
-                space,
-                home.reborrow(),
-                offsets.view(),
-                &request,
-            )
-        })
-    } else {
-        host::sort::<HAS_VALUES, _, _>(space, home, offsets.view(), &request)
+    let kind = (TypeId::of::<(K, V)>(), HAS_VALUES, HAS_SEGMENTS, request.bits.are_whole);
+    let (situation, mut home) = ((kind, keys.len().ilog2()), Columns { keys, values });
+    let on_gpu = &mut |space: &Space| {
+        device::sort::<HAS_VALUES, HAS_SEGMENTS, _, _>(
+            space,
+            home.reborrow(),
+            offsets.view(),
+            &request,
+        )
+    };
+    if space.is_gpu() {
+        return space.rehearsed(situation, on_gpu);
     }
+    space.show_kernels_of(on_gpu)?;
+    host::sort::<HAS_VALUES, _, _>(space, home, offsets.view(), &request)
 }

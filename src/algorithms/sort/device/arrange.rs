@@ -6,7 +6,7 @@ use super::{
     levels::{Level, Notes},
     lists::{Batch, Bucket, CHUNKS, COUNTED, JOBS, Job, Lists, PER_LEVEL, Rules},
 };
-use crate::{Result, prelude::*, team::gpu_teams};
+use crate::{Result, prelude::*, team::gpu_only_teams};
 
 /// The least code of a digit that has any.
 #[kernel]
@@ -30,7 +30,7 @@ impl Level {
         parallel_for!(
             "arrange buckets",
             space,
-            gpu_teams::<DIGITS, 1>(league),
+            gpu_only_teams::<DIGITS, 1>(league),
             atomic(&mut lists.counters),
             atomic(&mut self.cursors),
             unchecked(next_jobs),

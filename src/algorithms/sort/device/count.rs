@@ -7,7 +7,7 @@ use super::{
     levels::{Level, Notes},
     lists::{CHUNKS, COUNTED, Chunk, JOBS, PER_LEVEL, PLANNED},
 };
-use crate::{Result, prelude::*, team::gpu_teams};
+use crate::{Result, prelude::*, team::gpu_only_teams};
 
 impl Level {
     /// Notes how many keys of each digit come before each chunk and tile, or for plain keys only the totals.
@@ -32,7 +32,7 @@ impl Level {
         parallel_for!(
             "count digits",
             space,
-            gpu_teams::<THREADS, RESIDENT>(league),
+            gpu_only_teams::<THREADS, RESIDENT>(league),
             atomic(&mut *counters),
             atomic(&mut self.cursors),
             unchecked(&mut *in_chunks),

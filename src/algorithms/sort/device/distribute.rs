@@ -8,7 +8,8 @@ use super::{
     lists::{CHUNKS, COUNTED, Chunk, PER_LEVEL},
 };
 use crate::{
-    Bin, FixedBits, Result, UncheckedWriter, algorithms::sort::Columns, prelude::*, team::gpu_teams,
+    Bin, FixedBits, Result, UncheckedWriter, algorithms::sort::Columns, prelude::*,
+    team::gpu_only_teams,
 };
 
 /// # Safety
@@ -59,7 +60,7 @@ impl Level {
         parallel_for!(
             "distribute",
             space,
-            gpu_teams::<THREADS, RESIDENT>(league),
+            gpu_only_teams::<THREADS, RESIDENT>(league),
             unchecked(&mut target.keys),
             unchecked(&mut target.values),
             atomic(&mut self.cursors),

@@ -5,7 +5,7 @@ use crate::{
     Result,
     algorithms::sort::{Bits, Columns},
     prelude::*,
-    team::gpu_teams,
+    team::gpu_only_teams,
 };
 
 /// Past this, the searches of the merge take longer than a level's launches.
@@ -32,7 +32,7 @@ pub fn sort<
         parallel_for!(
             "sort batches",
             space,
-            gpu_teams::<THREADS, 1>(length.div_ceil(capacity)),
+            gpu_only_teams::<THREADS, 1>(length.div_ceil(capacity)),
             unchecked(&mut home.keys),
             unchecked(&mut home.values),
             unchecked(&mut spare_keys),
@@ -66,7 +66,7 @@ pub fn sort<
         parallel_for!(
             "merge batches",
             space,
-            gpu_teams::<128, 1>(length.div_ceil(128)),
+            gpu_only_teams::<128, 1>(length.div_ceil(128)),
             unchecked(&mut home.keys),
             unchecked(&mut home.values),
             |(team, number), keys, values| {

@@ -6,7 +6,7 @@ use super::{
     code::Coding,
     lists::{BATCHES, Lists},
 };
-use crate::{Result, algorithms::sort::Columns, prelude::*, team::gpu_teams};
+use crate::{Result, algorithms::sort::Columns, prelude::*, team::gpu_only_teams};
 
 impl Lists {
     pub fn finish<
@@ -32,7 +32,7 @@ impl Lists {
         parallel_for!(
             "finish sort",
             space,
-            gpu_teams::<THREADS, RESIDENT>(league),
+            gpu_only_teams::<THREADS, RESIDENT>(league),
             unchecked(&mut home.keys),
             unchecked(&mut home.values),
             unchecked(&mut spare.keys),

@@ -4,7 +4,7 @@ use super::{
     code::{Coding, is_less},
     lists::{Lists, MERGED},
 };
-use crate::{Result, UncheckedWriter, algorithms::sort::Columns, prelude::*, team::gpu_teams};
+use crate::{Result, UncheckedWriter, algorithms::sort::Columns, prelude::*, team::gpu_only_teams};
 
 const THREADS: usize = 256;
 
@@ -100,7 +100,7 @@ impl Lists {
         parallel_for!(
             "merge batches",
             space,
-            gpu_teams::<THREADS, 4>(league),
+            gpu_only_teams::<THREADS, 4>(league),
             unchecked(&mut home.keys),
             unchecked(&mut home.values),
             |(team, first), keys_out, values_out| {

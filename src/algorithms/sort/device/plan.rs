@@ -6,7 +6,7 @@ use super::{
     levels::Level,
     lists::{Bucket, CHUNKS, Chunk, JOBS, Job, PER_LEVEL, PLANNED},
 };
-use crate::{Result, prelude::*, team::gpu_teams};
+use crate::{Result, prelude::*, team::gpu_only_teams};
 
 const THREADS: usize = 512;
 const ITEMS: usize = 8;
@@ -111,7 +111,7 @@ impl Level {
         parallel_for!(
             "plan sort",
             space,
-            gpu_teams::<THREADS, 1>(league),
+            gpu_only_teams::<THREADS, 1>(league),
             atomic(counters),
             unchecked(&mut self.jobs),
             unchecked(&mut self.lasts),

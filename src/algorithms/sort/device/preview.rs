@@ -10,7 +10,7 @@ use super::{
     levels::Level,
     lists::{CHUNKS, Chunk},
 };
-use crate::{Result, prelude::*, team::gpu_teams};
+use crate::{Result, prelude::*, team::gpu_only_teams};
 
 const THREADS: usize = 1024;
 
@@ -43,7 +43,7 @@ impl Level {
         parallel_for!(
             "preview digits",
             space,
-            gpu_teams::<THREADS, 1>(league),
+            gpu_only_teams::<THREADS, 1>(league),
             accumulate(counts),
             atomic(&mut self.cursors),
             scratch::<u32, 1>([parts * DIGITS + 1]),

@@ -154,7 +154,11 @@ impl<'a> Translator<'a> {
                         }
                     },
                     output: #output_ty,
-                    facts: ::std::vec![#(#facts),*],
+                    facts: {
+                        let mut __facts = ::std::vec::Vec::new();
+                        #(::sokko::__private::note(&mut __facts, #facts);)*
+                        __facts
+                    },
                     increment: |byte| byte + 1,
                     debug_assertions: cfg!(debug_assertions),
                 };

@@ -70,8 +70,11 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
 
 #[inline(always)]
 fn exchange<C: Code>(lows: &mut [C], highs: &mut [C]) {
+    // Storing a plain choice of 64 bits compiles to a masked store, which AMD's processors are slow at.
+    let zero = if size_of::<C>() == 8 { std::hint::black_box(0) } else { 0 };
     for (low, high) in lows.iter_mut().zip(highs) {
-        (*low, *high) = ((*low).min(*high), (*low).max(*high));
+        let ordered = [(*low).min(*high), (*low).max(*high)];
+        [*low, *high] = ordered.map(|code| C::narrow(code.widen() ^ zero));
     }
 }
 

@@ -7,8 +7,8 @@ use std::{ops::Range, ptr};
 
 use multiversion::multiversion;
 
-use super::{Bits, Digit, spread};
-use crate::{Element, RadixKey, block::key::is_whole};
+use super::{Bits, Digit};
+use crate::{Element, RadixKey};
 
 /// A pass's counters and the lines that it writes to then stay in the first levels of cache.
 const MOST_DIGIT_BITS: u32 = 11;
@@ -179,13 +179,12 @@ pub unsafe fn sort<K: Element + RadixKey, V: Copy>(
             return source.copy_to(target);
         }
 
-        if const { is_whole::<K>() && size_of::<V>() == 0 } {
-            let suits = bits.are_whole && bits.end > MOST_DIGIT_BITS;
-            #[cfg(target_arch = "x86_64")]
-            if suits && super::halving::suits::<K>() {
+        #[cfg(target_arch = "x86_64")]
+        if const { size_of::<V>() == 0 } && bits.are_whole && bits.end > MOST_DIGIT_BITS {
+            if super::halving::suits::<K>() {
                 return super::halving::sort([source, target, room], bits);
             }
-            if suits && source.length <= spread::MOST_KEYS && spread::sort(source, target, bits) {
+            if super::slots::sort(source, target, bits) {
                 return;
             }
         }

@@ -7,7 +7,8 @@ mod device;
 mod halving;
 mod host;
 mod lines;
-mod spread;
+#[cfg(target_arch = "x86_64")]
+mod slots;
 
 use std::{any::TypeId, ops::Range};
 

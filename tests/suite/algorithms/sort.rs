@@ -157,6 +157,34 @@ fn plain_floats_and_their_top_k() -> Result<()> {
 }
 
 #[test]
+fn the_cpus_vectors_stay_within_keys_of_any_length() -> Result<()> {
+    fn check<K: Element + RadixKey + Ord>(mut keys: Vec<K>, is_descending: bool) -> Result<()> {
+        let (space, inner) = (Space::serial(), 17..keys.len() - 17);
+        let mut sorted = view(&space, &keys);
+        let order: RadixOrder = if is_descending { Descending.into() } else { Ascending.into() };
+        sort(&space, sorted.subview_mut(inner.clone())?, order)?;
+        keys[inner]
+            .sort_by(|left, right| if is_descending { right.cmp(left) } else { left.cmp(right) });
+        assert!(sorted.to_vec()? == keys, "{} keys", keys.len());
+        Ok(())
+    }
+
+    let mut rng = Rng::with_seed(9);
+    for length in 34..700 {
+        // Some repeat, and some are the values that pad a vector.
+        let key = |_| match rng.u8(..40) {
+            0 => i64::MAX,
+            1 => i64::MIN,
+            _ => rng.i64(..) >> (length % 3 * 9),
+        };
+        let keys = Vec::from_iter((0..length).map(key));
+        check(keys.iter().map(|key| (key >> 32) as i32).collect(), length % 2 == 0)?;
+        check(keys, length % 2 == 0)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn many_narrow_keys() -> Result<()> {
     on_each_shape_up_to(many(), |space, bits| {
         let keys = Vec::from_iter(bits.into_iter().map(|bits| (bits ^ bits >> 48) as u16));

@@ -198,6 +198,13 @@ fn lints(shell: &Shell, report: &Report<'_>) {
     report.check("lint: cargo check", || {
         once(cmd!(shell, "cargo check --quiet --locked --workspace"))
     });
+    report.check("lint: clippy, on CubeCL's peer", || {
+        let folder = cargo::target_folder().join("peers/cubecl");
+        once(cmd!(
+            shell,
+            "cargo clippy --quiet --locked --manifest-path {CUBECL} --target-dir {folder} -- --deny warnings"
+        ))
+    });
     report.check("lint: clippy", || {
         let features = tools::mpi(shell).is_ok().then_some("--all-features");
         once(cmd!(

@@ -13,7 +13,7 @@ use xshell::{Shell, cmd};
 
 use self::{
     report::{Report, tests},
-    suite::{Environment, Extent, Variable, debug, library_path, on, release},
+    suite::{Environment, Extent, Suite, Variable, debug, library_path, on, release},
 };
 use crate::{bench::CUBECL, book, cargo, site, tools};
 
@@ -122,24 +122,30 @@ fn compilers(shell: &Shell, report: &Report<'_>) {
     const ARCHITECTURES: [&str; 5] = ["sm_80", "sm_90", "gfx90a", "gfx942", "gfx1100"];
 
     let rocm = || tools::rocm(shell).map(|folder| ("ROCM_PATH", folder.into_os_string()));
-    let compile_for = |architecture: &str, compilers: &Environment| {
-        let choice = vec![("SOKKO_COMPILE_FOR", architecture.into())];
-        // CI has the time for all kernels on one architecture of each vendor.
-        let is_whole = matches!(architecture, "sm_90" | "gfx90a") || env::var_os("CI").is_none();
-        let suite = if is_whole { release()?.clone() } else { release()?.only_snippets() };
-        suite.run(
-            &crate::shell()?,
-            &[on("threads"), compilers.clone(), choice].concat(),
-            Extent::Large,
-        )
+    // CI has the time for all kernels on one architecture of each vendor, and for the algorithms'
+    // snippets with the other width of warp.
+    let parts = |architecture: &str, suite: &Suite| match architecture {
+        _ if env::var_os("CI").is_none() => suite.halves().to_vec(),
+        "sm_90" | "gfx90a" => suite.halves().to_vec(),
+        "gfx1100" => vec![suite.only_snippets()],
+        _ => suite.only_snippets().halves()[1..].to_vec(),
     };
     report.check_with(
         &format!("NVRTC and hipRTC compile for {}", ARCHITECTURES.join(", ")),
         || Ok(vec![nvrtc(shell)?, rocm()?]),
         |compilers| {
+            let suite = release()?;
+            let jobs =
+                ARCHITECTURES.map(|it| parts(it, suite).into_iter().map(move |part| (it, part)));
+            let jobs = Vec::from_iter(jobs.into_iter().flatten());
+            let compile = |(architecture, part): &(&str, Suite)| {
+                let choice = vec![("SOKKO_COMPILE_FOR", architecture.into())];
+                let environment = [on("threads"), compilers.clone(), choice].concat();
+                part.run(&crate::shell()?, &environment, Extent::Large)
+            };
             // All at once, since a process of hipRTC compiles one kernel at a time.
-            let pool = ThreadPoolBuilder::new().num_threads(ARCHITECTURES.len()).build()?;
-            pool.install(|| ARCHITECTURES.par_iter().map(|it| compile_for(it, &compilers)).sum())
+            let pool = ThreadPoolBuilder::new().num_threads(jobs.len()).build()?;
+            pool.install(|| jobs.par_iter().map(compile).sum())
         },
     );
     report.check_with("hipRTC's errors", rocm, |rocm| hip_tests(shell, "real::", vec![rocm]));

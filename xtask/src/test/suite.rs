@@ -20,6 +20,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Suite {
     programs: Vec<PathBuf>,
+    filter: &'static [&'static str],
     pub hip: PathBuf,
     pub probe: PathBuf,
 }
@@ -44,12 +45,26 @@ impl Suite {
         if profile == Profile::Release {
             programs.push(book::build_all_snippets(shell, &built)?);
         }
-        Ok(Self { programs, hip: find("hip")?, probe: find("npb_ep")? })
+        Ok(Self { programs, filter: &[], hip: find("hip")?, probe: find("npb_ep")? })
     }
 
     /// Between them, the book's snippets use every public item.
     pub fn only_snippets(&self) -> Self {
         Self { programs: self.programs[2..].to_vec(), ..self.clone() }
+    }
+
+    /// The tests of the algorithms, which have the largest kernels, and all the others.
+    pub fn halves(&self) -> [Self; 2] {
+        let has_some = |program: &&PathBuf| {
+            !program
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"examples"))
+        };
+        let programs = self.programs.iter().filter(has_some).cloned().collect();
+        [
+            Self { programs, filter: &["algorithms"], ..self.clone() },
+            Self { filter: &["--skip", "algorithms"], ..self.clone() },
+        ]
     }
 
     /// This one test needs a GPU to itself.
@@ -64,9 +79,12 @@ impl Suite {
             Extent::Large => &["--include-ignored", "--skip", "child_", "--skip", "gpu_"],
             Extent::Gpu => &["--include-ignored", "--skip", "child_"],
         };
+        let filter = self.filter;
         self.programs
             .iter()
-            .map(|program| tests(cmd!(shell, "{program} {choice...}").envs(environment.clone())))
+            .map(|program| {
+                tests(cmd!(shell, "{program} {choice...} {filter...}").envs(environment.clone()))
+            })
             .sum()
     }
 }

@@ -122,10 +122,12 @@ fn compilers(shell: &Shell, report: &Report<'_>) {
     const ARCHITECTURES: [&str; 5] = ["sm_80", "sm_90", "gfx90a", "gfx942", "gfx1100"];
 
     let rocm = || tools::rocm(shell).map(|folder| ("ROCM_PATH", folder.into_os_string()));
-    // CI has the time for all kernels on one architecture of each vendor, and for the algorithms'
+    // CI has the time for the quick tests on one architecture of each vendor, and for the algorithms'
     // snippets with the other width of warp.
+    let is_ci = env::var_os("CI").is_some();
+    let extent = if is_ci { Extent::Quick } else { Extent::Large };
     let parts = |architecture: &str, suite: &Suite| match architecture {
-        _ if env::var_os("CI").is_none() => suite.halves().to_vec(),
+        _ if !is_ci => suite.halves().to_vec(),
         "sm_90" | "gfx90a" => suite.halves().to_vec(),
         "gfx1100" => vec![suite.only_snippets()],
         _ => suite.only_snippets().halves()[1..].to_vec(),
@@ -141,7 +143,7 @@ fn compilers(shell: &Shell, report: &Report<'_>) {
             let compile = |(architecture, part): &(&str, Suite)| {
                 let choice = vec![("SOKKO_COMPILE_FOR", architecture.into())];
                 let environment = [on("threads"), compilers.clone(), choice].concat();
-                part.run(&crate::shell()?, &environment, Extent::Large)
+                part.run(&crate::shell()?, &environment, extent)
             };
             // All at once, since a process of hipRTC compiles one kernel at a time.
             let pool = ThreadPoolBuilder::new().num_threads(jobs.len()).build()?;
